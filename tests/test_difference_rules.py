@@ -51,20 +51,24 @@ def rejects(name, text=""):
         (rejects("TypeError"), fails("AttributeError"), False),
         (Outcome("hangs"), returns("1"), False),
         (returns("'Cart(_items=[])'"), returns("'Cart(_lines=[])'"), False),
+        (returns("list(0.3, 1)"), returns("list(0.30000000000000004, 1)"), False),
+        (returns("-5555.69999955"), returns("-5555.699999549999"), False),
+        (returns("0.3"), returns("0.3000001"), True),
+        (returns("'1.0'"), returns("'1.00'"), True),
+        (returns("dict('_id': 'a')"), returns("dict('_id': 'a ')"), True),
         (returns("<function>"), returns("<Converter>"), False),
         (returns("'frozenset({1, 2})'"), returns("'frozenset({2, 1})'"), False),
         (returns("list(1, 2)"), returns("list(2, 1)"), True),
     ],
 )
 def test_what_counts_as_a_difference(before, after, differs):
-    comparer = Comparer(Translation([]), ["_items", "_lines"])
+    comparer = Comparer(Translation([]), ["_items", "_lines"], [])
     assert bool(comparer.contrast(before, after)) == differs
 
 
 @pytest.mark.parametrize(
     "one, other, look_alike",
     [
-        (0.1 + 0.2, 0.3, True),
         ({"a": 1, "b": 2}, {"b": 2, "a": 1}, True),
         (iter([1]), map(abs, [1]), True),
         (re.compile("a+"), re.compile("aa*"), True),

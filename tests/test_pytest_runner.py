@@ -268,7 +268,8 @@ def test_every_name_that_is_loaded_by_path_exists():
     assert len(pairs) > 15
     for module, name in pairs:
         definition = rf"(?m)^(class {name}\b|def {name}\(|{name} =)"
-        assert re.search(definition, (folder / f"{module}.py").read_text()), (module, name)
+        (file,) = folder.rglob(f"{module}.py")
+        assert re.search(definition, file.read_text()), (module, name)
 
 
 # Mutants

@@ -133,7 +133,7 @@ def _distinctive_texts(versions: Iterable[bytes], public: str) -> set[str]:
         texts.update(
             line.strip() for line in text.splitlines() if len(line.strip()) >= SHORTEST_LINE
         )
-        texts.update(credentials_in(text, is_private=not _strings_in(text)))
+        texts.update(credentials_in(text, is_all_secret=not _strings_in(text)))
         texts.update(
             string for _, string in _strings_in(text) if len(string) >= SHORTEST_CREDENTIAL
         )

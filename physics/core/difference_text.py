@@ -78,6 +78,11 @@ def extent_of(searched: Searched) -> str:
         if others := files[FILES_NAMED:]:
             places.append(f"lines of {pluralize(len(others), 'more file')}")
         sentences.append(f"No use reached {'; '.join(places)}.")
+    if searched.refused and (files or searched.refused > searched.tried):
+        sentences.append(
+            f"It stopped {pluralize(searched.refused, 'use')} that would write a file, start a"
+            " process or use the network."
+        )
     return " ".join(sentences)
 
 

@@ -107,6 +107,8 @@ class Searched:
     """No use ran these changed lines of the new source. The keys are paths."""
     failure: str = ""
     """This says why the search could not be made or finished, if it could not."""
+    refused: int = 0
+    """This many uses were not compared, since they tried to act outside a temporary folder."""
 
     def to_fields(self) -> Json:
         """Return all the fields as plain values, from which `from_fields` makes it again."""
@@ -116,4 +118,6 @@ class Searched:
     def from_fields(cls, value: Json) -> Self:
         """Return the result whose fields `to_fields` gave."""
         differences = list(map(Difference.from_fields, value["differences"]))
-        return cls(differences, value["tried"], value["unreached"], value["failure"])
+        return cls(
+            differences, value["tried"], value["unreached"], value["failure"], value["refused"]
+        )

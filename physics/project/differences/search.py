@@ -7,8 +7,10 @@ from itertools import chain
 from physics.core.differences import Difference, Effort, Searched
 from physics.core.test_results import PASSED
 from physics.core.words import abbreviate_list
+from physics.execution.secrets import placeholders_for
 from physics.project.comparison.change import Change
 from physics.project.runs.executor import SuiteExecutor
+from physics.project.runs.secrets import is_private
 from physics.runners import find_runner
 from physics.runners.requests import DifferenceSearch
 from physics.runners.syntax import language_of
@@ -104,7 +106,11 @@ def _tests_to_record(change: Change, pinning: list[str]) -> list[str] | None:
 def _cut_off(executor: SuiteExecutor) -> SuiteExecutor:
     """Return an executor whose workers have no network and no secrets, whatever the tests have."""
     candidate = executor.candidate
-    needs = replace(candidate.bundle.needs, network=False, secrets=[])
+    needs = candidate.bundle.needs
+    marks = set(placeholders_for(needs).values())
+    env = [name for name in needs.env if not any(f"[secret {name}]" in mark for mark in marks)]
+    reads = [path for path in needs.reads if not is_private(path)]
+    needs = replace(needs, network=False, secrets=[], env=env, reads=reads)
     if needs == candidate.bundle.needs:
         return executor
     bundle = replace(candidate.bundle, needs=needs)

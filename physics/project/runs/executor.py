@@ -203,7 +203,13 @@ class SuiteExecutor:
             on_output_line=self.announcements.read_line,
         )
         if is_a_runner(suite.carrier):
-            access = [spec.needs.network, spec.needs.secrets, *spec.tools]
+            access = [
+                spec.needs.network,
+                spec.needs.secrets,
+                spec.needs.env,
+                spec.needs.reads,
+                *spec.tools,
+            ]
             facts = [self.candidate.id, is_own_suite, attempt, suite.carrier, *access]
             key, folder = hash_value("worker", facts), body.runnable.key[:16]
             spec = replace(spec, key=key, subfolder=folder, forbidden=frozenset())

@@ -23,19 +23,19 @@ _values_in = re.compile(r"""^(?:[^=:]*[=:])?[ \t]*["']?(\S.*?)["']?[,;]?[ \t]*(?
 _keys_in = re.compile(r"(?<![\w+/-])(?=[\w+/-]*\d)(?=[\w+/-]*[A-Za-z])[\w+/-]{20,}").findall
 
 
-def credentials_in(text: str, *, is_private: bool) -> Iterator[str]:
+def credentials_in(text: str, *, is_all_secret: bool) -> Iterator[str]:
     """Yield each value in a text that looks like a credential, and its two ends.
 
-    In a private file, every value counts as one.
+    If it `is_all_secret`, as a private file is, every value counts as one.
     """
     for line in text.splitlines():
-        values = _values_in(line) if is_private or looks_secret(line) else []
+        values = _values_in(line) if is_all_secret or looks_secret(line) else []
         for value in (*values, *passwords_in_urls(line), *_keys_in(line)):
             if len(value) >= SHORTEST_CREDENTIAL:
                 yield from (value, value[:PART], value[-PART:])
 
 
-def _is_private(path: str) -> bool:
+def is_private(path: str) -> bool:
     """Return whether a file's name suggests that it holds credentials."""
     return bool(re.search(r"(^|/)\.(?!git)\w|\.(env|pem|key)$", path) or looks_secret(path))
 
@@ -44,7 +44,7 @@ def redactor_for(bundle: Bundle, store: Store, home: Path | None) -> Callable[[s
     """Return a function that replaces whatever looks like a credential of an unstored file."""
     files = (bundle.body | bundle.derive).items()
     unstored = {path: store.in_memory[file.id] for path, file in files if file.id in store.private}
-    for path in filter(_is_private, bundle.needs.reads) if home else ():
+    for path in filter(is_private, bundle.needs.reads) if home else ():
         with (
             suppress(OSError),
             open(os.path.join(home or "", os.path.expanduser(path)), "rb") as file,
@@ -52,8 +52,8 @@ def redactor_for(bundle: Bundle, store: Store, home: Path | None) -> Callable[[s
             unstored[path] = file.read(MOST_BYTES + 1)
     marks: dict[str, str] = {}
     for path, data in unstored.items():
-        if len(data) <= MOST_BYTES and (_is_private(path) or len(unstored) <= MOST_FILES):
-            found = credentials_in(data.decode(errors="replace"), is_private=_is_private(path))
+        if len(data) <= MOST_BYTES and (is_private(path) or len(unstored) <= MOST_FILES):
+            found = credentials_in(data.decode(errors="replace"), is_all_secret=is_private(path))
             marks |= dict.fromkeys(found, f"[from {path}]")
     if not marks:
         return lambda text: text

@@ -8,6 +8,7 @@ import io
 import re
 import tokenize
 from collections import Counter
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import PurePosixPath
 from typing import NamedTuple
@@ -21,6 +22,11 @@ CLASS = "TestPinnedBehaviour"
 """Where a project's tests are methods, pins get this class, so that no `setUp` affects them."""
 
 _STEP = "    "
+_RESTORING = {
+    "os.environ[": "@mock.patch.dict('os.environ')",
+    "sys.argv =": "@mock.patch('sys.argv', [])",
+}
+"""Code that has one of these texts gets this decorator, so that no later test is affected."""
 
 
 class _TestFile(NamedTuple):
@@ -134,13 +140,17 @@ def _with_test(name: str, file: _TestFile, request: PinRequest) -> str:
     needs_a_class = is_a_method and CLASS not in classes
     base = "TestCase" if re.search(r"(?m)^from unittest import .*\bTestCase\b", file.text) else ""
     wanted = [*checks.imports, *(["import unittest"] if needs_a_class and not base else [])]
+    code = request.difference.code
+    decorators = [line for mark, line in _RESTORING.items() if mark in code]
+    wanted += ["from unittest import mock"] * bool(decorators)
     quote, step = _style_of(file.text)
     text, left_out = add_imports(file.text, wanted, request.paths)
 
     body = [*left_out, *checks.local_imports]
-    body = [*body, *([""] if body else []), *checks.lines]
+    body = [*body, *([""] if body else []), *_in_the_same_folder(checks.lines)]
     annotation = " -> None" if re.search(r"def test\w*\([^)]*\) -> None", file.text) else ""
     lines = [f"def {name}({'self' * is_a_method}){annotation}:", *(_STEP + line for line in body)]
+    lines[:0] = decorators
     if is_a_method:
         lines = [_STEP + line for line in lines]
     if needs_a_class:
@@ -148,6 +158,14 @@ def _with_test(name: str, file: _TestFile, request: PinRequest) -> str:
     test = "\n".join(_indented_by(step, line) for line in lines)
     joins_the_class = is_a_method and not needs_a_class
     return _inserted(_with_quotes(test, quote), text, in_the_class=joins_the_class)
+
+
+def _in_the_same_folder(lines: Sequence[str]) -> Sequence[str]:
+    """Return a test's statements, which now go back to the current folder if they leave it."""
+    if not any(line.startswith("os.chdir(") for line in lines):
+        return lines
+    guarded = (_STEP + line for line in lines)
+    return ["folder = os.getcwd()", "try:", *guarded, "finally:", f"{_STEP}os.chdir(folder)"]
 
 
 def _inserted(test: str, text: str, *, in_the_class: bool) -> str:

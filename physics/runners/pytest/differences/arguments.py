@@ -1,12 +1,10 @@
 """Choosing a value for a parameter, from what the tests, the annotations and the code suggest."""
 
-import ast
 import re
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from functools import lru_cache
 from random import Random
 
+from physics.runners.pytest.differences.annotations import alternatives, split_annotation
 from physics.runners.pytest.differences.knowledge import Knowledge, Member, Parameter, Sample
 from physics.runners.pytest.differences.programs import (
     ODD,
@@ -23,22 +21,7 @@ from physics.runners.pytest.differences.values import Values, display
 DEEPEST = 3
 """An argument may need an object whose own arguments need one, to this depth."""
 
-_ODD_VALUES = (
-    "None",
-    "None",
-    "None",
-    "0",
-    "0",
-    "''",
-    "''",
-    "False",
-    "True",
-    "[]",
-    "{}",
-    "1",
-    "'a'",
-    "1.5",
-)
+_ODD_VALUES = ("None", "None", "None", "0", "0", "''", "''", "False", "True", "1", "'a'")
 _CONTAINERS = {
     **dict.fromkeys("list sequence mutablesequence collection iterable iterator".split(), list),
     **dict.fromkeys("dict mapping mutablemapping".split(), dict),
@@ -159,7 +142,7 @@ class Arguments:
         own = knowledge.arguments.get((name, parameter.name))
         if parameter.name == "argv" and not own:
             return self.command_line(draft)
-        types = [*_alternatives(parameter.annotation), *knowledge.types.get(parameter.name, ())]
+        types = [*alternatives(parameter.annotation), *knowledge.types.get(parameter.name, ())]
         if parameter.default not in (None, "", "None"):
             types += [one.kind.__name__ for one in parsed(parameter.default or "").literals[:1]]
         elif parameter.default == "None" and random.random() < 0.1:
@@ -212,7 +195,7 @@ class Arguments:
     def of_type(self, annotation: str, draft: Draft) -> str:
         """Return an expression of the type that an annotation names, or "" if none is known."""
         random = self._random
-        head, inner = _split_annotation(annotation)
+        head, inner = split_annotation(annotation)
         lower = head.lower()
         if head in self._knowledge.clues.classes:
             return self._of_class(head, draft)
@@ -227,7 +210,7 @@ class Arguments:
         kind, inner = _CONTAINERS[lower], [one for one in inner if one != "..."]
         self._depth += 1
         usual = random.choice(["int", "str"])
-        columns = [random.choice(_alternatives(one) or [usual]) for one in inner] or [usual]
+        columns = [random.choice(alternatives(one) or [usual]) for one in inner] or [usual]
         if kind is dict:
             columns = columns if len(columns) == 2 else ["str", usual]
         is_a_record = kind is tuple and len(columns) > 1
@@ -282,28 +265,3 @@ class Arguments:
 def awaited(call: str, member: Member) -> str:
     """Return a call as it is, or run in an event loop if it makes a coroutine."""
     return f"event_loop.run_until_complete({call})" if member.sort == "coroutine" else call
-
-
-@lru_cache(maxsize=4096)
-def _split_annotation(annotation: str) -> tuple[str, list[str]]:
-    """Return the name of an annotation's type, and the text of each of its arguments."""
-    with suppress(SyntaxError, ValueError):
-        match ast.parse(annotation, mode="eval").body:
-            case ast.Subscript(value, inner):
-                parts = inner.elts if isinstance(inner, ast.Tuple) else [inner]
-                return ast.unparse(value), list(map(ast.unparse, parts))
-            case ast.BinOp(left, ast.BitOr(), right):
-                return "Union", [ast.unparse(left), ast.unparse(right)]
-            case ast.Constant(str(text)):
-                return _split_annotation(text)
-            case ast.Call(ast.Name("ForwardRef"), [ast.Constant(str(text)), *_]):
-                return _split_annotation(text)
-    return annotation, []
-
-
-def _alternatives(annotation: str) -> list[str]:
-    """Return the types of a union, or else the one type that an annotation names, if any."""
-    head, inner = _split_annotation(annotation)
-    if head not in ("Union", "Optional"):
-        return [annotation.replace("NoneType", "None")] if annotation else []
-    return [one for part in inner for one in _alternatives(part)] + ["None"] * (head == "Optional")

@@ -1,7 +1,10 @@
 """What counts as a difference between the runs of one program on the two sides of a change."""
 
+import ast
+import math
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
 from textwrap import indent
 from typing import NamedTuple
 
@@ -27,6 +30,7 @@ _ITERATOR = "<iterator>"
 _NAMELESS = frozenset([_ITERATOR, "<function>"])
 """Such a value may become an instance of a class, which is used in the same way."""
 
+_split_at_floats = re.compile(r"(?<![\w.])(-?\d+(?:\.\d+)?e[+-]\d+|-?\d+\.\d+)(?![\w.])").split
 _has_a_set = re.compile(r"set\(\{|\{[^:{}]+,[^:{}]+\}").search
 
 
@@ -35,6 +39,11 @@ class Contrast(NamedTuple):
 
     before: str
     after: str
+
+    @property
+    def is_a_new_failure(self) -> bool:
+        """Return whether the statement worked at the base, and does not now."""
+        return self.before == Effect.RETURNS != self.after
 
 
 class Finding(NamedTuple):
@@ -55,12 +64,24 @@ def is_misuse(outcome: Outcome) -> bool:
 class Comparer:
     """Compares outcomes, seeing through renames and past the private names that have changed."""
 
-    def __init__(self, translation: Translation, private_words: Collection[str]) -> None:
-        """Take the change's renames, and the private names on its changed lines."""
+    def __init__(
+        self, translation: Translation, one_sided: Collection[str], changed: Collection[str]
+    ) -> None:
+        """Take the change's renames, and the private names that one side lacks or that changed."""
         self._in_todays_words = translation.in_todays_words
-        self.mentions_a_private_word = re.compile(
-            rf"\b({'|'.join(sorted(private_words))})\b" if private_words else "(?!)"
-        ).search
+        self._shows_a_private_name = _finder(one_sided, r"\b")
+        self._uses_a_private_name = _finder([*one_sided, *changed], r"(?:\.|def )")
+        self._errors: tuple[set[str], set[str]] = set(), set()
+        """The base and the new side have each raised these errors on purpose."""
+
+    def uses_what_is_private(self, program: Program) -> bool:
+        """Return whether a test's own class or function relies on a private name that changed."""
+        return bool(self._uses_a_private_name("\n".join(program)))
+
+    def note_errors(self, pair: Pair) -> None:
+        """Remember the errors that each side raised on purpose."""
+        for errors, run in zip(self._errors, pair, strict=True):
+            errors.update(_sort_of(outcome) for outcome in run.outcomes if outcome.is_deliberate)
 
     def contrast(self, base: Outcome, new: Outcome) -> Contrast | None:
         """Return how two outcomes of one statement differ, or None if no caller could mind."""
@@ -138,6 +159,9 @@ class Comparer:
         is_the_wrong_type = base.error in _WRONG_TYPE
         if not base.is_deliberate or (is_the_wrong_type and not new.is_deliberate):
             return False
+        before, after = _sort_of(base), _sort_of(new)
+        if before != after and after in self._errors[0] and before in self._errors[1]:
+            return False  # Both sides make both checks, and only their order has changed.
         if self._differ(base.error.partition(":")[2], new.error.partition(":")[2]):
             return True
         return new.is_deliberate and not is_the_wrong_type and self._differ(base.text, new.text)
@@ -150,7 +174,44 @@ class Comparer:
             return False
         if _has_a_set(before) and sorted(before) == sorted(after):
             return False
-        return not self.mentions_a_private_word(f"{before} {after}")
+        if before == "'<…>'" or _are_close(before, after):  # The first is the default `repr`.
+            return False
+        return not self._shows_a_private_name(f"{before} {after}")
+
+
+def _finder(words: Collection[str], prefix: str) -> Callable[[str], object]:
+    """Return a function that finds any of some whole words after a pattern."""
+    return re.compile(rf"{prefix}({'|'.join(sorted(words))})\b" if words else "(?!)").search
+
+
+def _sort_of(error: Outcome) -> str:
+    """Return an error's class and message, less the values that the message quotes."""
+    return error.error + re.sub(r"'[^']*'|\"[^\"]*\"|-?[\d.]+", "", error.text)
+
+
+def _are_close(before: str, after: str) -> bool:
+    """Return whether two texts differ only by the rounding errors of floats in them."""
+    old, new = _split_at_floats(before), _split_at_floats(after)
+    return old[::2] == new[::2] and all(
+        one == other
+        or ({one, other} == {"0.0", "-0.0"})
+        or (
+            max(len(one), len(other)) > 12
+            and math.isclose(float(one), float(other), rel_tol=1e-11, abs_tol=1e-12)
+        )
+        for one, other in zip(old[1::2], new[1::2], strict=True)
+    )
+
+
+def differing_item(before: str, after: str) -> list[str]:
+    """Return the form that takes the first item in which two literals differ, if they have one."""
+    with suppress(ValueError, SyntaxError, TypeError, RecursionError):
+        old, new = ast.literal_eval(before), ast.literal_eval(after)
+        if type(old) is type(new) and isinstance(old, list | tuple | dict) and len(old) == len(new):
+            keys = old if isinstance(old, dict) else range(len(old))
+            with suppress(KeyError):
+                return [f"{{}}[{key!r}]" for key in keys if repr(old[key]) != repr(new[key])][:1]
+    return []
 
 
 def _catching(program: Program, expression: str) -> list[str]:

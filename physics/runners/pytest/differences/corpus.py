@@ -110,7 +110,7 @@ class Corpus:
         return is_novel
 
     def settle(self, run: Run) -> None:
-        """Turn away from the changed lines that a run reached, since they have a difference."""
+        """Turn away from the changed lines that a run reached, as found out or too slow."""
         self._settled.update(run.counts)
 
     def choose(self, count: int) -> list[Entry]:
@@ -134,7 +134,7 @@ class Corpus:
         return entries
 
     def _discounted(self, entry: Entry, weight: float) -> float:
-        """Return an entry's weight, or far less if all of its changed lines have a difference."""
+        """Return an entry's weight, or far less if all of its changed lines are settled."""
         return weight / 8 if entry.sites and entry.sites <= self._settled else weight
 
     def _features(self, pair: Pair, origin: Origin) -> Iterator[tuple[Hashable, float]]:

@@ -7,10 +7,19 @@ from functools import partial
 from typing import NamedTuple
 
 from physics.core.differences import Difference, Effect
-from physics.runners.pytest.differences.comparing import Comparer, Contrast, Finding, is_misuse
+from physics.runners.pytest.differences.comparing import (
+    Comparer,
+    Contrast,
+    Finding,
+    differing_item,
+    is_misuse,
+)
+from physics.runners.pytest.differences.fairness import Fairness
+from physics.runners.pytest.differences.knowledge import Knowledge
 from physics.runners.pytest.differences.programs import ODD, Program, needed_for, parsed, size
 from physics.runners.pytest.differences.shrinking import shrink
 from physics.runners.pytest.differences.sides import Manner, Pair, Place, Sides
+from physics.runners.pytest.inprocess.differences.probes import NONE_TESTED
 
 MOST_FAILED_CHECKS = 3
 """A kind of suspect is ignored once so many of its programs have not held up."""
@@ -49,6 +58,7 @@ class Findings:
         self,
         sides: Sides,
         comparer: Comparer,
+        knowledge: Knowledge,
         confirm: Callable[[Finding], Difference | None],
         most: int,
     ) -> None:
@@ -59,11 +69,12 @@ class Findings:
         """This many programs were run to check and shrink suspects."""
         self._sides = sides
         self._comparer = comparer
+        self._knowledge = knowledge
         self._most = most
         self._failed_checks = Counter[object]()
         self._known: dict[Reach, list[Contrast]] = {}
         self._subjects: list[tuple[Contrast, str]] = []
-        self._pinned: list[Reach] = []
+        self._pinned: dict[Reach, list[Contrast]] = {}
 
     @property
     def is_full(self) -> bool:
@@ -72,8 +83,9 @@ class Findings:
 
     def pin(self, program: Program, pair: Pair) -> None:
         """Take it that whatever a program shows is meant, so that nothing like it is reported."""
-        suspects = [suspect for suspect, _ in self._comparer.suspects(program, pair)]
-        self._pinned += map(self._reach, self._sides.run(suspects, _TOGETHER) if suspects else ())
+        for suspect, contrast in self._comparer.suspects(program, pair):
+            (alone,) = self._run([suspect], _TOGETHER)
+            self._pinned.setdefault(self._reach(alone), []).append(contrast)
 
     def follow_up(self, programs: Sequence[Program], pairs: Sequence[Pair]) -> None:
         """Check the shortest program of each new kind of suspect, and keep those that hold."""
@@ -82,6 +94,8 @@ class Findings:
             for program, pair in zip(programs, pairs, strict=True)
             for suspect, contrast in self._comparer.suspects(program, pair)
         )
+        for pair in pairs:
+            self._comparer.note_errors(pair)
         shortest = self._shortest(self._narrowed(self._shortest(suspects).values()))
         checks = 0
         for suspicion in sorted(shortest, key=lambda one: (one.is_odd, size(shortest[one][0]))):
@@ -123,9 +137,8 @@ class Findings:
         if self.is_full or failed >= MOST_FAILED_CHECKS * (3 if suspicion.is_odd else 1):
             return False
         alike = [subject for contrast, subject in self._subjects if contrast == suspicion.contrast]
-        if alike.count(suspicion.subject) > 1 or len(alike) >= MOST_ALIKE.get(
-            suspicion.contrast.after, 6
-        ):
+        most_alike = MOST_ALIKE.get(suspicion.contrast.after, 6)
+        if alike.count(suspicion.subject) > 1 or len(alike) >= most_alike:
             return False
         if suspicion.is_odd and suspicion.reach in self._known:
             return False
@@ -138,10 +151,15 @@ class Findings:
     def _is_known(self, reach: Reach, contrast: Contrast) -> bool:
         """Return whether a contrast at these changed lines would tell nothing new.
 
-        That is so if the lines are those of a pinned program, or if they are just those of some
-        findings with that contrast.
+        That is so if the lines are just those of some findings with that contrast. It is also so if
+        they are those of a pinned program, unless code now fails and the pin shows no failure.
         """
-        if reach in self._pinned or len(self._known.get(reach, ())) >= MOST_AT_ONE_PLACE:
+        pinned = self._pinned.get(reach, ())
+        if pinned and (
+            not contrast.is_a_new_failure or any(one.is_a_new_failure for one in pinned)
+        ):
+            return True
+        if len(self._known.get(reach, ())) >= MOST_AT_ONE_PLACE:
             return True
         alike = [
             known
@@ -154,11 +172,12 @@ class Findings:
     def _check(self, program: Program) -> bool:
         """Run a suspect alone, shrink it, and add it to the findings. Return whether it was."""
         contrast, first = self._steady_contrast(program)
+        if not contrast and (part := self._steady_part(program)):
+            program = part
+            contrast, first = self._steady_contrast(program)
         if not contrast:
             return False
-        if self._is_known(self._reach(first), contrast):
-            return False
-        if ODD in "".join(program) and not self._is_fair(program, first):
+        if self._is_known(self._reach(first), contrast) or not self._is_fair(program, first):
             return False
         finding = self._shrunk(Finding(program, contrast, first))
         reach = self._reach(finding.pair)
@@ -181,6 +200,15 @@ class Findings:
         )
         return contrast if is_steady else None, first
 
+    def _steady_part(self, program: Program) -> Program | None:
+        """Return a program that takes just the item of a result that differs under a fixed clock.
+
+        The result's other items may be times or random ids, which no real run repeats.
+        """
+        (pair,) = self._run([program], _TOGETHER._replace(is_exact=True))
+        forms = differing_item(pair.base.exact, pair.new.exact)
+        return (*program[:-1], forms[0].replace("{}", f"({program[-1]})", 1)) if forms else None
+
     def _shrunk(self, finding: Finding) -> Finding:
         """Return a finding with a smaller program.
 
@@ -198,25 +226,52 @@ class Findings:
     def _hold(self, contrast: Contrast, manner: Manner, programs: Sequence[Program]) -> list[bool]:
         """Return whether each program's last statement differs in the given way."""
         pairs = zip(programs, self._run(programs, manner), strict=True)
-        return [self._comparer.at_the_end(program, pair) == contrast for program, pair in pairs]
+        return [
+            self._comparer.at_the_end(program, pair) == contrast
+            and self._is_well_typed(program, pair)
+            for program, pair in pairs
+        ]
 
     def _is_fair(self, program: Program, pair: Pair) -> bool:
-        """Return whether a caller might write a program, in spite of any odd values in it.
-
-        That is so if the base rejects them on purpose, or takes any object at all in their place.
-        """
-        if self._comparer.mentions_a_private_word("\n".join(program)):
+        """Return whether a caller might write a program whose last statement differs."""
+        before, after = pair.base.outcomes[-1], pair.new.outcomes[-1]
+        if not self._is_well_typed(program, pair) or self._comparer.uses_what_is_private(program):
             return False
-        if ODD not in "".join(program) or pair.base.outcomes[-1].is_deliberate:
+        opaque = Fairness(self._knowledge, program, pair.base.kinds).with_opaque_values()
+        if opaque is None or _has_lost_a_check(pair):
             return True
-        opaque = tuple(one.replace(f"{ODD}(", "(lambda _: object())(") for one in program)
+        if before.error:
+            return False
         (control,) = self._run([opaque], _TOGETHER)
-        return not any(map(is_misuse, control.base.outcomes))
+        if self._checks_for_none(pair) - self._checks_for_none(control):
+            return True  # The changed lines took care of just this value.
+        has_crashed = bool(after.error) and is_misuse(after)
+        return not (has_crashed or any(map(is_misuse, control.base.outcomes)))
+
+    def _checks_for_none(self, pair: Pair) -> set[int]:
+        """Return the probes at which the base's changed lines looked for `None` and found it."""
+        distances = self._sides.base.places.distances
+        return {
+            probe for probe, sort in pair.base.sorts if sort == NONE_TESTED and distances[probe] < 0
+        }
+
+    def _is_well_typed(self, program: Program, pair: Pair) -> bool:
+        """Return whether a program keeps to the annotations, or shows that their check is gone."""
+        fairness = Fairness(self._knowledge, program, pair.base.kinds)
+        was_checked = (
+            _has_lost_a_check(pair) and pair.base.outcomes[-1].error == "builtins:TypeError"
+        )
+        return was_checked or not fairness.is_ill_typed()
 
     def _run(self, programs: Sequence[Program], manner: Manner) -> list[Pair]:
         """Run some programs on both sides, and count them. A fork counts as several."""
         self.runs += len(programs) * (8 if manner.is_alone else 1) + 8
         return self._sides.run(programs, manner)
+
+
+def _has_lost_a_check(pair: Pair) -> bool:
+    """Return whether the base rejects the last statement on purpose, and the new side takes it."""
+    return pair.base.outcomes[-1].is_deliberate and not pair.new.outcomes[-1].error
 
 
 def _subject(program: Program) -> str:

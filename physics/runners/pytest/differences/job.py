@@ -31,8 +31,8 @@ def search(run: PytestRun, request: DifferenceSearch) -> RunReport:
     with run.workspace(), ExitStack() as stack:
         try:
             searched = _search(run, request, stack)
-        except SideEnded:
-            searched = Searched(failure="Importing the project ended the process that did it.")
+        except SideEnded as ended:
+            searched = Searched(failure=str(ended))
     return RunReport(Results(), observations={"differences": searched.to_fields()})
 
 
@@ -68,7 +68,9 @@ def _search(run: PytestRun, request: DifferenceSearch, stack: ExitStack) -> Sear
     finder = Search(
         Sides(old_side, new_side, translation), witnesses, limits, facts.get("uses", [])
     )
-    return Searched(finder.run(request["pinning"]), finder.tried, finder.unreached())
+    return Searched(
+        finder.run(request["pinning"]), finder.tried, finder.unreached(), refused=finder.refused
+    )
 
 
 def _copy(run: PytestRun, request: DifferenceSearch, name: str) -> SideRequest:

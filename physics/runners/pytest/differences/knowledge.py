@@ -12,7 +12,7 @@ from physics.runners.pytest.differences.programs import (
     parsed,
     split,
 )
-from physics.runners.pytest.differences.sides import Run, Side
+from physics.runners.pytest.differences.sides import Run, Sides
 
 MOST_SAMPLES = 40
 """This many values are kept for each parameter, and this many objects of each kind."""
@@ -44,8 +44,10 @@ class Clues(NamedTuple):
     constants: Sequence[tuple[str, str]]
     """These public constants have changed. Each has its module and its name."""
     exports: Sequence[tuple[str, str, str]]
-    """These exports have changed or gone. Each has its module, its name, and a member or ""."""
-    private_words: Sequence[str]
+    """These exports have changed or gone. Each has its module, and any name and member."""
+    private_names: Sequence[str]
+    """The changed files use these private names."""
+    changed_private_names: Sequence[str]
     entries: Sequence[tuple[str, str, str, int]]
     """These public names lead to the change. Each has its module, name, kind and distance."""
     classes: Mapping[str, tuple[str, Sequence[str]]]
@@ -107,8 +109,8 @@ class Sample(NamedTuple):
 class Knowledge:
     """The clues of both sides, and what has been learned from the programs that ran well."""
 
-    def __init__(self, side: Side, base: Clues, new: Clues) -> None:
-        """Take the new side, which describes each kind when first asked, and both sides' clues."""
+    def __init__(self, sides: Sides, base: Clues, new: Clues) -> None:
+        """Take both sides, which describe each kind when first asked, and their clues."""
         self.clues = new
         self.words = frozenset([*base.words, *new.words])
         self.near_words = frozenset([*base.near_words, *new.near_words])
@@ -128,13 +130,20 @@ class Knowledge:
         self._parameters = {row[0]: Parameter(*row) for row in [*base.parameters, *new.parameters]}
         self.passed_on = list(self._parameters)
         """A function that takes any keyword may pass these on to the code near the change."""
-        self._side = side
+        self._sides = sides
         self._members: dict[str, dict[str, Member]] = {}
 
     def members(self, kind: str) -> dict[str, Member]:
-        """Return what can be done with a kind of value."""
+        """Return what callers could do with a kind of value at the base, by today's names.
+
+        Of a kind that the base does not have, or has renamed a part of, today's members serve.
+        """
         if kind not in self._members:
-            found: dict[str, Any] = self._side.ask("members", kind) if ":" in kind else {}
+            base, new, translation = self._sides
+            found: dict[str, Any] = base.ask("members", kind) if ":" in kind else {}
+            words = [*found, *(row[0] for _, rows in found.values() for row in rows)]
+            if ":" in kind and (not found or translation.touches("", *words)):
+                found = new.ask("members", kind)
             self._members[kind] = {
                 name: Member(sort, list(map(Parameter._make, parameters)))
                 for name, (sort, parameters) in found.items()

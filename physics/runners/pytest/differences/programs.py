@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 Program = tuple[str, ...]
 
 ODD = "__odd__"
-"""A program passes a value through this function if no test or code suggests its type there."""
+"""A program passes a value through this function if nothing suggests its type there."""
 
 _STRINGS = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
 _VARIABLE = re.compile(rf"{_STRINGS}|(?<![\w.])v\d+\b(?!=)")

@@ -19,8 +19,11 @@ from physics.runners.pytest.differences.values import Values, as_text
 from physics.runners.pytest.differences.variation import Variation
 from physics.runners.pytest.differences.witnesses import Witnesses
 
-LATE_WORK = 500
-"""A program that must be stopped counts for as much work as this many small ones."""
+MOST_WORK = 300
+"""A slow program, or one that a timer must stop, counts for as much work as so many small ones."""
+
+MANY_STEPS = 50_000
+"""A program that was stopped after passing so many probes has taken only a tenth as long."""
 
 COUNTED, CALLS_PER_WORK = 12, 2000
 """One program in so many has its calls counted, and so many count as much as a small program."""
@@ -60,7 +63,7 @@ class Search:
 
         The clues come second, since the programs' imports are what loads the project.
         """
-        self.tried = 0
+        self.tried = self.refused = 0
         self._sides = sides
         self._witnesses = witnesses
         self._limits = limits
@@ -81,9 +84,14 @@ class Search:
         self._seed_runs = self._run_seeds(self._seeds)
         statements = list(dict.fromkeys(one for program in self._seeds for one in program))
         self._clues = base, new = self._ask_for_clues(statements)
-        self._knowledge = Knowledge(sides.new, base, new)
-        self._comparer = Comparer(sides.translation, {*base.private_words, *new.private_words})
-        self._findings = Findings(sides, self._comparer, self._confirm, limits.findings)
+        self._knowledge = Knowledge(sides, base, new)
+        one_sided = set(base.private_names) ^ set(new.private_names)
+        self._comparer = Comparer(
+            sides.translation, one_sided, [*base.changed_private_names, *new.changed_private_names]
+        )
+        self._findings = Findings(
+            sides, self._comparer, self._knowledge, self._confirm, limits.findings
+        )
         self._values = _values(self._random, base, new, statements)
         self._variation = Variation(self._random, self._knowledge, self._values)
 
@@ -117,6 +125,11 @@ class Search:
         lines = self._places.lines
         reached: Iterable[Place] = (
             self._sides.new.reached(finding.pair.new)
+            or [
+                place
+                for place, names in self._places.owners.items()
+                if mentions(finding.program, names)
+            ]
             or [place for place, is_in_a_function in lines.items() if not is_in_a_function]
             or lines
             or self._sides.base.places.lines
@@ -156,8 +169,9 @@ class Search:
             programs.insert(0, [f"from {module} import {name}", f"v1 = {name}"])
         for module, name, member in self._clues[0].exports:
             if not self._sides.translation.touches(module, name, member):
+                statement = f"from {module} import {name}" if name else f"import {module}"
                 read = f"v1 = hasattr({name}, {member!r})"
-                programs.insert(0, [f"from {module} import {name}", *[read] * bool(member)])
+                programs.insert(0, [statement, *[read] * bool(member)])
         return chosen_seeds([("", one) for one in programs], names, self._limits.seeds // 4)
 
     def _matches(self) -> list[str]:
@@ -173,7 +187,7 @@ class Search:
         for program in sorted(nearest_first, key=noisy.__contains__):
             pair = runs[program]
             self._count(program, pair)
-            if self._comparer.mentions_a_private_word("\n".join(program)):
+            if self._comparer.uses_what_is_private(program):
                 continue
             if program not in noisy or len(noisy) > len(runs) / 10:
                 self._knowledge.learn(program, pair.new)
@@ -222,10 +236,20 @@ class Search:
 
     def _count(self, program: Program, pair: Pair) -> None:
         """Count a program's work, and the changed lines that it reached."""
-        self.tried += 1
-        self._work += 0.5 + size(program) / 1000 + COUNTED * pair.new.calls / CALLS_PER_WORK
-        self._work += LATE_WORK * (pair.base.is_late or pair.new.is_late)
-        self._reached.update(self._sides.new.reached(pair.new))
+        base, new = pair
+        self._work += min(
+            0.5 + size(program) / 1000 + COUNTED * new.calls / CALLS_PER_WORK, MOST_WORK
+        )
+        if base.is_late or new.is_late:
+            was_stopped_early = all(run.steps > MANY_STEPS for run in pair if run.is_late)
+            self._work += MOST_WORK / (10 if was_stopped_early else 1)
+        if base.is_late:
+            self._corpus.settle(new)
+        if base.is_refused or new.is_refused:
+            self.refused += 1
+        else:
+            self.tried += 1
+            self._reached.update(self._sides.new.reached(new))
 
     def _follow_up(self, programs: Sequence[Program], pairs: Sequence[Pair]) -> None:
         """Look for findings among some runs, and count the work that this takes."""

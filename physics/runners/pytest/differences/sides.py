@@ -28,7 +28,7 @@ Place = tuple[str, int]
 
 
 class SideEnded(Exception):
-    """A side's process has ended, so nothing more can be run on it."""
+    """A side's process has ended or failed, so nothing more can be run on it."""
 
 
 class Manner(NamedTuple):
@@ -96,6 +96,8 @@ class Places(NamedTuple):
     """The probe before each site has the path and line of its change."""
     lines: Mapping[Place, bool]
     """Each changed line says whether it is in a function."""
+    owners: Mapping[Place, Sequence[str]]
+    """Each changed line has the names of the definition that holds it."""
     names: Sequence[str]
     """These are the names of the changed definitions and of their callers."""
 
@@ -182,9 +184,11 @@ class Side:
         try:
             while self._unread:
                 size = int.from_bytes(self._answers.read(8))
-                self._answered[self._unread.pop(0)] = marshal.loads(self._answers.read(size))
+                self._answered[self._unread.pop(0)], error = marshal.loads(self._answers.read(size))
+                if error:
+                    raise SideEnded(f"The project could not be examined:\n{error.rstrip()}")
         except (OSError, EOFError, ValueError):
-            raise SideEnded from None
+            raise SideEnded("A process ended while it imported the project.") from None
 
     def _write(self, message: Any) -> None:
         """Send one message. If the process has ended, `receive` says so."""

@@ -4,11 +4,10 @@ import ast
 import keyword
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from functools import partial
 
 from physics.core.differences import Behaviour, Difference, Effect
-from physics.runners.pytest.differences.comparing import Contrast, Finding
+from physics.runners.pytest.differences.comparing import Contrast, Finding, differing_item
 from physics.runners.pytest.differences.programs import (
     ODD,
     Program,
@@ -105,7 +104,7 @@ def _clearest(
         if _has_an_address(before + after) or before == after:
             forms: Sequence[str] = _SUMMARIES
         else:
-            forms = _differing_item(before, after) if len(before + after) > 2 * LONG_TEXT else []
+            forms = differing_item(before, after) if len(before + after) > 2 * LONG_TEXT else []
         lasts = [ast.unparse(ast.parse(form.replace("{}", f"({program[-1]})"))) for form in forms]
         others = [(*program[:-1], last) for last in lasts]
         good = (one for one in zip(others, run(others), strict=True) if _shows_clearly(one[1]))
@@ -120,17 +119,6 @@ def _shows_clearly(runs: Sequence[Run]) -> bool:
     has_returned = all(run.outcomes[-1].effect == Effect.RETURNS for run in runs)
     after, before = runs[0].exact, runs[1].exact
     return has_returned and before != after and not _has_an_address(before + after)
-
-
-def _differing_item(before: str, after: str) -> list[str]:
-    """Return the form that takes the first item in which two literals differ, if they have one."""
-    with suppress(ValueError, SyntaxError, TypeError, RecursionError):
-        old, new = ast.literal_eval(before), ast.literal_eval(after)
-        if type(old) is type(new) and isinstance(old, list | tuple | dict) and len(old) == len(new):
-            keys = old if isinstance(old, dict) else range(len(old))
-            with suppress(KeyError):
-                return [f"{{}}[{key!r}]" for key in keys if repr(old[key]) != repr(new[key])][:1]
-    return []
 
 
 def _difference(

@@ -47,7 +47,7 @@ class Catalog:
             return kind.__name__
         if issubclass(kind, ModuleType):
             return f"{value.__name__}:"
-        if callable(value) and (place := self._names.of(value)):
+        if callable(value) and self._is_called_by_name(value) and (place := self._names.of(value)):
             return ":".join(place)
         if issubclass(kind, type):  # A program's own class is called as its base is.
             return _first_findable(value)
@@ -56,6 +56,10 @@ class Catalog:
         if kind not in self._instance_kinds:
             self._instance_kinds[kind] = _first_findable(kind) + "()"
         return self._instance_kinds[kind]
+
+    def _is_called_by_name(self, value: object) -> bool:
+        """Return whether a callable is a function or a class, and not an object with methods."""
+        return issubclass(type(value), type) or not self._is_own(type(value))
 
     def _function_kind(self, function: Any) -> str:
         """Return the kind of a function that has no name to import it by, which describes it."""
@@ -90,7 +94,9 @@ class Catalog:
                 found["__call__"] = self._member(owner, skips_self=False)
             is_own = any(map(self._is_own, getattr(owner, "__mro__", [owner])))
             for name in dir(owner) if is_own else ():
-                if name[0] != "_" or (is_an_instance and name in _SPECIAL):
+                if name[0] != "_" or (
+                    is_an_instance and name in _SPECIAL and not issubclass(owner, tuple)
+                ):
                     with suppress(Exception):
                         found.update(self._describe(owner, name, is_an_instance))
         return found
@@ -104,7 +110,7 @@ class Catalog:
             distances.update(dict.fromkeys([unit.owner] if unit.owner else unit.names, 0))
         found = []
         for module, name, value in self._names.everything():
-            kind = value if isinstance(value, type) else type(value)
+            kind = value if issubclass(type(value), type) else type(value)
             known = [name, *(base.__name__ for base in kind.__mro__ if self._is_own(base))]
             if near := [distances[one] for one in known if one in distances]:
                 found.append((module, name, self.kind_of(value), min(near)))
@@ -115,7 +121,7 @@ class Catalog:
         return {
             name: (module, list(value.__members__) if issubclass(value, Enum) else [])
             for module, name, value in self._names.everything()
-            if isinstance(value, type)
+            if issubclass(type(value), type)
         }
 
     def _is_own(self, value: object) -> bool:

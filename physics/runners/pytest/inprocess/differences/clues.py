@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
+from types import BuiltinMethodType, FunctionType
 from typing import Any
 
 from .focus import Focus, Unit, own_parts, words_of
@@ -44,8 +45,10 @@ def clues(focus: Focus, modules: dict[str, Any]) -> dict[str, Any]:
     ]
     texts = (one for one in literals[0] + literals[1] if isinstance(one, (str, bytes)))
     patterns = [(one, 0) for one in texts if _looks_like_a_pattern(_as_text(one))]
-    compiled = (getattr(one, "__self__", one) for one in [*changed, *read])
-    patterns[:0] = [(one.pattern, one.flags) for one in compiled if isinstance(one, re.Pattern)]
+    compiled = (
+        one.__self__ if type(one) is BuiltinMethodType else one for one in [*changed, *read]
+    )
+    patterns[:0] = [(one.pattern, one.flags) for one in compiled if type(one) is re.Pattern]
     return {
         "literals": [list(dict.fromkeys(map(ascii, group))) for group in literals],
         "patterns": list(dict.fromkeys(patterns)),
@@ -61,8 +64,22 @@ def clues(focus: Focus, modules: dict[str, Any]) -> dict[str, Any]:
         ],
         "constants": list(_public_constants(focus, modules)),
         "exports": list(_exports(focus, modules)),
-        "private_words": sorted(filter(is_private, set(re.findall(r"\w+", focus.changed_text)))),
+        "private_names": sorted(filter(_is_a_private_word, _identifiers(focus))),
+        "changed_private_names": sorted(
+            {name for unit in focus.changed for name in unit.names if _is_a_private_word(name)}
+        ),
     }
+
+
+def _identifiers(focus: Focus) -> set[str]:
+    """Return the names that the changed files define or use."""
+    units = (unit for unit in focus.units if unit.path in focus.changed_paths)
+    return {name for unit in units for name in (*unit.reads, *unit.names)}
+
+
+def _is_a_private_word(name: str) -> bool:
+    """Return whether a name is private, and is more than underscores."""
+    return is_private(name) and bool(name.strip("_"))
 
 
 def _options(focus: Focus, words: set[str]) -> list[str]:
@@ -116,7 +133,7 @@ def _values(unit: Unit, names: Iterable[str], modules: dict[str, Any]) -> Iterat
 def _public_constants(focus: Focus, modules: dict[str, Any]) -> Iterator[tuple[str, str]]:
     """Yield the module and name of each changed constant that callers are meant to read.
 
-    That is a number, or a plain value that a module exports. Another may be the module's own
+    That is a number, a word, or a plain value that a module exports. Another may be the module's own
     business, such as a table that has become a set.
     """
     names = {name for unit in focus.constants if not unit.owner for name in unit.names}
@@ -126,23 +143,37 @@ def _public_constants(focus: Focus, modules: dict[str, Any]) -> Iterator[tuple[s
             kind = type(members[name])
             is_exported = name in members.get("__all__", ())
             is_plain = kind in (str, bytes, list, tuple, dict, set, frozenset)
-            if name[0] != "_" and (kind in (int, float, bool) or (is_exported and is_plain)):
+            is_a_word = kind is str and re.fullmatch(r"[\w ./:,-]{0,40}", members[name])
+            if name[0] != "_" and (
+                kind in (int, float, bool) or is_a_word or (is_exported and is_plain)
+            ):
                 yield module.__name__, name
 
 
 def _exports(focus: Focus, modules: dict[str, Any]) -> Iterator[tuple[str, str, str]]:
-    """Yield the module and name of each changed export, with its changed member or else ""."""
-    for module in modules.values():
+    """Yield the module, name and member of each changed thing meant for callers.
+
+    That is a module, an export, or a function or class that the project itself has no use for. A
+    part that does not apply is "".
+    """
+    own = {module.__name__ for module in modules.values()}
+    used = {name for unit in focus.units for name in unit.reads}
+    for path, module in modules.items():
+        if not is_public_module(module.__name__):
+            continue
         members = vars(module)
         exported = members.get("__all__", members if "__path__" in members else ())
-        for unit in focus.changed if is_public_module(module.__name__) else ():
-            for name in sorted(name for name in unit.names if name[0] != "_"):
-                value = members.get(unit.owner or name)
-                home = getattr(value, "__module__", "") if callable(value) else ""
-                is_own = any(home == one.__name__ for one in modules.values())
-                if is_own and (unit.owner or name) in exported and unit.owner[:1] != "_":
-                    member = name if unit.owner and hasattr(value, name) else ""
-                    yield module.__name__, unit.owner or name, member
+        if path in focus.changed_paths and path in focus.surviving_paths:
+            yield module.__name__, "", ""
+        for unit in focus.changed:
+            for name in sorted(name for name in unit.names if "_" not in (name[0], unit.owner[:1])):
+                value = members.get(top := unit.owner or name)
+                is_own = (
+                    type(value) is FunctionType or issubclass(type(value), type)
+                ) and value.__module__ in own
+                is_unused = unit.path == path and name not in used and "__all__" not in members
+                if is_own and (top in exported or is_unused):
+                    yield module.__name__, top, name if unit.owner and hasattr(value, name) else ""
 
 
 def _optional(function: Any) -> Iterator[tuple[str, str, str, str]]:

@@ -67,13 +67,24 @@ class Focus:
         """Each changed line says whether it is in a function."""
         self.distances: dict[Unit, int] = {}
         """Functions with a site are at 0, their callers and callees at 1, and so on."""
-        self.changed_text = ""
+        self.changed_paths = changed
+        self.surviving_paths = [path for path in changed if os.path.isfile(f"{other}/{path}")]
+        """The other side has these changed files too."""
         for path in (path for path in changed if path.endswith(".py")):
             self._compare(path, _read(f"{other}/{path}"))
         self._follow_constants()
         data = (path for path in changed if not path.endswith(".py"))
         self.lines.update({(path, 1): False for path in data if self._may_be_read(path)})
         self._follow_calls()
+
+    def owners(self) -> dict[tuple[str, int], list[str]]:
+        """Return the names of the definition that holds each changed line."""
+        return {
+            place: sorted(unit.names)
+            for unit in self.changed
+            for place in self.lines
+            if _is_in(place, unit)
+        }
 
     def _parse(self, path: str) -> list[Unit]:
         """Parse one of this side's files, and return its units."""
@@ -97,7 +108,6 @@ class Focus:
             if operation != "equal":
                 edited.update(range(start + 1, end + 1))
                 beside_a_gap.update((start, end + 1))
-                self.changed_text += b"\n".join([*ours[start:end], b""]).decode(errors="replace")
         other_units = list(_units(path, _parsed(other).body))
         owners = {(unit.owner, *unit.names) for unit in self._parse(path)}
         bereft = {unit.owner for unit in other_units if (unit.owner, *unit.names) not in owners}

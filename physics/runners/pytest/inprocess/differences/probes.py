@@ -17,6 +17,9 @@ MOST_STEPS = 60_000
 MOST_COMPARED = 30
 """This many pairs of compared values are kept for each program."""
 
+NONE_TESTED = "None, tested"
+"""A probe sees this sort of value where the code checks for `None` and finds it."""
+
 _SIZED = frozenset([str, bytes, list, tuple, set, frozenset, dict, bytearray])
 _SCALARS = frozenset([str, bytes, int, float, bool, type(None)])
 _HASHED = frozenset([str, bytes, int, float, bool])
@@ -71,6 +74,12 @@ class Probes:
             self.sorts.add((number, kind.__name__))
         return value
 
+    def tested(self, number: int, value: Any) -> Any:
+        """Note the sort of a value whose truth is tested, and return it."""
+        if value is None:
+            self.sorts.add((number, NONE_TESTED))
+        return self.saw(number, value)
+
     def made(self, number: int, key: str, value: Any) -> Any:
         """Note a value that a changed function computes, and return it.
 
@@ -91,6 +100,8 @@ class Probes:
         left, kind = self._left, type(value)
         self._left = value
         self.steps += 1
+        if left is None and value is None:
+            self.sorts.add((number, NONE_TESTED))
         if type(left) not in _SCALARS:
             return value
         others = [value]
@@ -213,5 +224,5 @@ class Prober:
             return self._keyed(f"({key})", node)
         is_read = isinstance(getattr(node, "ctx", ast.Load()), ast.Load)
         if (is_a_site or is_a_condition) and is_read and isinstance(node, _WATCHED):
-            return self._probe("saw", is_a_site, node)
+            return self._probe("tested" if is_a_condition else "saw", is_a_site, node)
         return node

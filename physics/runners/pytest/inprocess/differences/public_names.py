@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Collection
-from types import ModuleType
+from types import BuiltinFunctionType, FunctionType, ModuleType
+from typing import Any
 
 PLAIN = (str, bytes, int, float, complex, bool, type(None))
 
@@ -48,7 +49,7 @@ class PublicNames:
 
     def foreign(self, value: object) -> tuple[str, str] | None:
         """Return the module and name of a class or function from outside the project, or None."""
-        module, name = getattr(value, "__module__", None), getattr(value, "__name__", None)
+        module, name = _attribute(value, "__module__"), _attribute(value, "__name__")
         if not (isinstance(module, str) and isinstance(name, str)) or name.startswith("_"):
             return None
         parts = module.lstrip("_").split(".")  # The class of `io.StringIO` is in `_io`.
@@ -63,7 +64,7 @@ class PublicNames:
         """Return the module and public name of any object, or None if it has none."""
         return self.own(value) or self.foreign(value)
 
-    def everything(self) -> list[tuple[str, str, object]]:
+    def everything(self) -> list[tuple[str, str, Any]]:
         """Return the module, name and value of each of the project's public objects, in order."""
         self._index()
         return sorted((found[1:] for found in self._names.values()), key=lambda row: row[:2])
@@ -76,25 +77,39 @@ class PublicNames:
                 continue
             members = vars(sys.modules[module_name])
             for name, value in list(members.items()):
-                if name.startswith("_") or isinstance(value, ModuleType) or type(value) in PLAIN:
+                if (
+                    name.startswith("_")
+                    or issubclass(type(value), ModuleType)
+                    or type(value) in PLAIN
+                ):
                     continue
-                home = _home_of(value)
+                home, is_defined = _home_of(value), _is_a_definition(value)
                 is_exported = name in members.get("__all__", ()) or (
                     "__path__" in members and self.is_own_module(home)
                 )
                 # What a module only imports from a private one, or from elsewhere, is not its own.
-                is_made_here = home == module_name or not callable(value)
-                if not (is_exported or is_made_here):
+                if not is_exported and is_defined and home != module_name:
                     continue
-                is_an_alias = name != getattr(value, "__name__", name) if callable(value) else False
+                is_an_alias = is_defined and name != _attribute(value, "__name__")
                 rank = (not is_exported, is_an_alias, len(module_name))
                 if id(value) not in self._names or rank < self._names[id(value)][0]:
                     self._names[id(value)] = rank, module_name, name, value
 
 
+def _is_a_definition(value: object) -> bool:
+    """Return whether a value is a class or a function, or wraps one."""
+    kinds = (type, FunctionType, BuiltinFunctionType)
+    return issubclass(type(value), kinds) or _attribute(value, "__wrapped__") is not None
+
+
 def _home_of(value: object) -> object:
     """Return the name of the module that defines a function or class, or an instance's class."""
+    return _attribute(value, "__module__") if _is_a_definition(value) else type(value).__module__
+
+
+def _attribute(value: object, name: str) -> object:
+    """Return an object's attribute or None. A proxy is not asked, since it may fail."""
     try:
-        return value.__module__ if callable(value) else type(value).__module__
-    except Exception:  # A proxy may fail on any attribute.
+        return (type if issubclass(type(value), type) else object).__getattribute__(value, name)
+    except Exception:
         return None

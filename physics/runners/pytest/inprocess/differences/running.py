@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import logging
 import opcode
 import os
 import re
@@ -17,7 +18,7 @@ from typing import TYPE_CHECKING, Any
 from .clock import Clock
 from .guard import Guard
 from .probes import MOST_STEPS, OutOfTime, Probes
-from .views import Viewer, steady
+from .views import Viewer, steady, without_folders
 
 if TYPE_CHECKING:
     from .catalog import Catalog
@@ -56,6 +57,7 @@ class Executor:
         self._warnings: list[str] = []
         self._calls = 0
         sys.stdout = sys.stderr = self._stream
+        logging.lastResort = logging.NullHandler()  # A log that nobody asked for is no output.
         warnings.simplefilter("ignore")
         vars(warnings).update(warn=self._warn, warn_explicit=self._warn)
 
@@ -117,7 +119,7 @@ class Executor:
         if manner["is_exact"]:
             result["class_name"] = type(value).__name__
             with suppress(Exception):
-                result["exact"] = repr(value)
+                result["exact"] = without_folders(repr(value))
         variables = {name: one for name, one in namespace.items() if not name.startswith("__")}
         result["kinds"] = {name: self._catalog.kind_of(one) for name, one in variables.items()}
         if manner["looks"] and (manner["looks_from_afar"] or probes.near_steps or probes.steps):

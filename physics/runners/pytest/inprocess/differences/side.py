@@ -14,6 +14,7 @@ import shutil
 import signal
 import sys
 import tempfile
+import traceback
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
@@ -67,6 +68,7 @@ class Side:
             "distances": self._prober.distances,
             "sites": self._prober.places,
             "lines": focus.lines,
+            "owners": focus.owners(),
             "names": sorted({n for unit in [*focus.distances, *focus.changed] for n in unit.names}),
         }
 
@@ -198,7 +200,11 @@ def main() -> None:
         side = Side(marshal.loads(_next_frame(requests)))
         while frame := _next_frame(requests):
             name, *arguments = marshal.loads(frame)
-            answers.write(_framed(getattr(side, name)(*arguments)))
+            try:
+                answer = getattr(side, name)(*arguments), ""
+            except Exception:
+                answer = None, traceback.format_exc(limit=-3)
+            answers.write(_framed(answer))
             answers.flush()
     os._exit(0)
 

@@ -1,7 +1,7 @@
 """What a caller can see of a value, as text that is equal wherever callers could not tell apart.
 
-Private fields and classes are not seen. Nor is the kind of an iterator or a function, the order of
-a set or a dictionary, or the last few digits of a float.
+Private fields and classes are not seen. Nor is the kind of an iterator or a function, or the order
+of a set or a dictionary.
 """
 
 from __future__ import annotations
@@ -53,10 +53,8 @@ class Viewer:
     def show(self, value: Any, depth: int = 8) -> str:
         """Return a value as text, running none of the project's code. An object shows its class."""
         kind = type(value)
-        if kind in _EXACT:
+        if kind in _EXACT or kind is float:
             text = hex(value) if kind is int and value.bit_length() > 4000 else repr(value)
-        elif kind is float:
-            text = repr(float(f"{value:.11g}") + 0.0)
         elif depth and (base := self._container_type(kind)):
             text = self._show_container(value, base, depth - 1)
         else:
@@ -168,12 +166,15 @@ class Viewer:
             text = repr(value)
         except Exception:
             return f"<{name}>"
-        return f"<{name}>" if text.startswith("<") else text
+        return f"<{name}>" if text.startswith("<") and _ADDRESS.search(text) else text
 
     def _parts_of(self, value: Any) -> Iterator[tuple[str, Callable[[Any], object]]]:
         """Yield each public part of a value, as a form in which `$` is the value, and a getter."""
         kind = type(value)
         if kind in _CONTAINERS or kind is float or issubclass(kind, (type, ModuleType)):
+            return
+        if kind.__module__ == "unittest.mock" and hasattr(kind, "assert_called"):
+            yield "str($.mock_calls)", lambda mock: str(mock.mock_calls)
             return
         while kind.__module__ == "__main__":  # A program's own class is new in each run.
             kind = next(filter(self.is_own, kind.__bases__), kind.__bases__[0])
@@ -274,9 +275,12 @@ def steady(text: str) -> str:
     """Return a text without the addresses and folders that differ from one process to another."""
     if "0x" in text or " id=" in text:
         text = _ADDRESS.sub("<…>", text)
-    if "/" in text:
-        text = _folders().sub("…", text)
-    return text
+    return without_folders(text)
+
+
+def without_folders(text: str) -> str:
+    """Return a text with an ellipsis for this side's own folders."""
+    return _folders().sub("…", text) if "/" in text else text
 
 
 @cache
