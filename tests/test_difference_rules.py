@@ -1,16 +1,18 @@
 """The parts of the search for differences that need no process."""
 
+import ast
 import re
 from random import Random
 
 import pytest
 
 from physics.core.renames import Address, Named, Rename
+from physics.runners.pytest.differences.annotations import admits
 from physics.runners.pytest.differences.comparing import Comparer
 from physics.runners.pytest.differences.patterns import matching_texts
 from physics.runners.pytest.differences.programs import completed, parsed
 from physics.runners.pytest.differences.shrinking import shrink
-from physics.runners.pytest.differences.sides import Outcome
+from physics.runners.pytest.differences.sides import Outcome, Pair, Run
 from physics.runners.pytest.differences.translation import Translation
 from physics.runners.pytest.differences.values import Values
 from physics.runners.pytest.inprocess.differences.focus import Focus
@@ -82,6 +84,36 @@ def test_what_counts_as_a_difference(before, after, differs):
 def test_what_a_caller_sees_of_a_value(one, other, look_alike):
     viewer = Viewer(PublicNames(lambda file: None, ()), set())
     assert (viewer.show(one) == viewer.show(other)) == look_alike
+
+
+@pytest.mark.parametrize(
+    "annotation, value, is_admitted",
+    [
+        ("", "None", True),
+        ("Any", "[1]", True),
+        ("Optional[int]", "None", True),
+        ("float", "-1", True),
+        ("Iterable[str]", "iter(['a'])", True),
+        ("dict[str, list[int]]", "{'a': [1, x]}", True),
+        ("tuple[int, ...]", "(1, 2, 3)", True),
+        ("int | str", "None", False),
+        ("list[int]", "iter([1])", False),
+        ("list[int]", "[1, '']", False),
+        ("tuple[int, int]", "(1,)", False),
+        ("Literal['a', 'b']", "'c'", False),
+        ("Cart", "0", False),
+    ],
+)
+def test_what_an_annotation_admits(annotation, value, is_admitted):
+    assert admits(annotation, ast.parse(value, mode="eval").body, ["Cart"]) == is_admitted
+
+
+def test_two_checks_that_both_sides_make_may_change_places():
+    name, age = rejects("ValueError", "no name: ''"), rejects("ValueError", "bad age: -1")
+    comparer = Comparer(Translation([]), [], [])
+    assert comparer.contrast(name, age)
+    comparer.note_errors(Pair(Run([name, age]), Run([name, age])))
+    assert not comparer.contrast(name, age)
 
 
 def test_a_varied_literal_keeps_its_type():

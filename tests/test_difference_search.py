@@ -84,6 +84,14 @@ SOURCE = """
         return Path(path).read_text().split("\\n")[0]
 
 
+    def is_staff(role: str):
+        return role == "clerk" or role == "owner"
+
+
+    def with_tax(cents):
+        return cents * 0.07 + cents
+
+
     def pay(cents):
         if cents < 0:
             raise Refused(400)
@@ -119,6 +127,7 @@ TESTS = """
 
     def test_texts():
         assert shop.is_a_code("AB-12")
+        assert shop.is_staff("clerk") and shop.with_tax(100) > 100
         assert shop.label("pen", 4) == "pen "
         assert list(shop.names(["pen"])) == ["Pen"]
         assert sorted(shop.tags(["pen", "ink", "pad"])) == ["ink", "pad", "pen"]
@@ -160,6 +169,8 @@ REFACTORS = [
     ("[A-Z]{2}-", "[A-Z][A-Z]-"),
     ("(name.title() for name in items)", "map(lambda name: name.title(), items)"),
     ("list(set(words))", "list({word for word in words})"),
+    ('role == "clerk" or role == "owner"', 'role in {"clerk", "owner"}'),
+    ("cents * 0.07 + cents", "cents * 1.07"),
     ("len(str(cents)) == 0", "not str(cents)"),
 ]
 
@@ -277,6 +288,17 @@ def test_a_changed_data_file_and_a_removed_export_are_shown(tmp_path):
     shop.edit("rates/__init__.py", "from rates.old import legacy\n", "")
     (found,) = shop.review().differences
     assert (found.code, found.after.error) == ("from rates import legacy", "builtins:ImportError")
+
+
+def test_a_deleted_module_is_shown_but_a_secret_is_not(tmp_path, monkeypatch):
+    monkeypatch.setenv("API_TOKEN", "hunter2-hunter2-hunter2")
+    header = "import os\n\ndef header():\n    return os.environ.get('API_TOKEN', 'none')[::-1]\n"
+    shop = Shop.new(tmp_path / "shop", {"api.py": header, "old.py": "def dump():\n    return 1\n"})
+    shop.edit("api.py", "[::-1]", "[::-1] + '!'")
+    shop.git("rm", "old.py")
+    shown = {one.code: str(one.after) for one in shop.review(env=["API_TOKEN"]).differences}
+    assert shown["from api import header\nheader()"] == "'enon!'"
+    assert "ModuleNotFoundError" in shown["from old import dump"]
 
 
 def test_compiled_code_that_was_not_compared_is_unknown(shop):

@@ -9,7 +9,8 @@ from physics.runners.pytest.differences.knowledge import Knowledge, Parameter, f
 from physics.runners.pytest.differences.programs import ODD, Program, Span, parsed, split
 
 _OPAQUE = "(lambda _: object())"
-_STAND_INS = {type(one).__name__: repr(one) for one in (0, 0.0, "", b"", True, None, [], (), {})}
+_STAND_INS = {"NoneType": "None", "list": "[]", "tuple": "()", "dict": "{}", "set": "{0}"}
+_STAND_INS |= {"int": "0", "float": "0.0", "bool": "True", "str": "''", "bytes": "b''"}
 _ALIKE = ({"list", "tuple", "iter"}, {"int", "float"}, {"str", "bytes"})
 """A function with no annotation that takes one of these kinds may take the others."""
 
@@ -67,7 +68,7 @@ class Fairness:
                         yield number, span, function_name(call), parameter, value
 
     def _value_of(self, text: str) -> ast.expr | None:
-        """Return the literal that an argument is or was given, or one of its kind, if it is plain."""
+        """Return the literal that a plain argument is or was given, or else one of its kind."""
         for written in (self._values.get(text, text), _STAND_INS.get(self._kinds.get(text, ""))):
             with suppress(SyntaxError):
                 value = ast.parse((written or "").replace(ODD, ""), mode="eval").body

@@ -136,13 +136,13 @@ class Knowledge:
     def members(self, kind: str) -> dict[str, Member]:
         """Return what callers could do with a kind of value at the base, by today's names.
 
-        Of a kind that the base does not have, or has renamed a part of, today's members serve.
+        Today's members serve for a module, and for a kind that is new or has a renamed part.
         """
         if kind not in self._members:
             base, new, translation = self._sides
             found: dict[str, Any] = base.ask("members", kind) if ":" in kind else {}
             words = [*found, *(row[0] for _, rows in found.values() for row in rows)]
-            if ":" in kind and (not found or translation.touches("", *words)):
+            if ":" in kind and (not found or kind.endswith(":") or translation.touches("", *words)):
                 found = new.ask("members", kind)
             self._members[kind] = {
                 name: Member(sort, list(map(Parameter._make, parameters)))

@@ -105,7 +105,7 @@ class Search:
             *sorted(dict.fromkeys(shorter), key=size)[: self._limits.seeds // 4],
             *self._examples(),
         ]
-        self._take_seeds(self._seed_runs | self._run_seeds(more))
+        self._take_seeds(self._seed_runs | self._run_seeds(more, are_all_near=True))
         if not self._is_done():
             self._values.matches = self._matches()
             self._vary()
@@ -139,7 +139,9 @@ class Search:
             self._corpus.settle(finding.pair.new)
         return difference
 
-    def _run_seeds(self, seeds: Iterable[Program]) -> dict[Program, Pair]:
+    def _run_seeds(
+        self, seeds: Iterable[Program], *, are_all_near: bool = False
+    ) -> dict[Program, Pair]:
         """Run those of some programs that have not run yet, counting their calls."""
         fresh = [program for program in dict.fromkeys(seeds) if program not in self._seen]
         self._seen.update(fresh)
@@ -147,7 +149,8 @@ class Search:
         new.start(fresh, manner._replace(counted=1))
         runs = {program: Pair(run, run) for program, run in zip(fresh, new.finish(), strict=True)}
         # Most pass no probe. The base would do just the same, unless more than functions changed.
-        near = [one for one in fresh if manner.looks_from_afar or runs[one].new.steps]
+        are_all_near |= manner.looks_from_afar
+        near = [one for one in fresh if are_all_near or runs[one].new.steps]
         base.start(list(map(translation.for_the_base, near)), manner)
         for program, run in zip(near, base.finish(), strict=True):
             runs[program] = runs[program]._replace(base=run)

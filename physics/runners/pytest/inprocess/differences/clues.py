@@ -133,8 +133,8 @@ def _values(unit: Unit, names: Iterable[str], modules: dict[str, Any]) -> Iterat
 def _public_constants(focus: Focus, modules: dict[str, Any]) -> Iterator[tuple[str, str]]:
     """Yield the module and name of each changed constant that callers are meant to read.
 
-    That is a number, a word, or a plain value that a module exports. Another may be the module's own
-    business, such as a table that has become a set.
+    That is a number, a word, or a plain value that a module exports. Another may be the
+    module's own business, such as a table that has become a set.
     """
     names = {name for unit in focus.constants if not unit.owner for name in unit.names}
     for module in modules.values():
@@ -151,7 +151,7 @@ def _public_constants(focus: Focus, modules: dict[str, Any]) -> Iterator[tuple[s
 
 
 def _exports(focus: Focus, modules: dict[str, Any]) -> Iterator[tuple[str, str, str]]:
-    """Yield the module, name and member of each changed thing meant for callers.
+    """Yield the module, name and member of each changed thing that callers use.
 
     That is a module, an export, or a function or class that the project itself has no use for. A
     part that does not apply is "".

@@ -35,6 +35,9 @@ MOST_FIELDS = 150
 LONGEST_TEXT = 1000
 ITERATOR, FAILS = "<iterator>", "!"
 _EXACT = frozenset([str, bytes, int, bool, type(None), bytearray, range])
+_CALLABLES = ("functools", "operator", "unittest.mock")
+"""Objects of these modules stand for functions, as those with no public class do."""
+
 _CONTAINERS = (list, tuple, set, frozenset, dict)
 _ADDRESS = re.compile(r"<[^<>]*(<\w+>[^<>]*)* at 0x[0-9a-fA-F]+>|\b0x[0-9a-f]{9,}| id='\d+'")
 
@@ -158,7 +161,7 @@ class Viewer:
             return "<file>"
         if is_nameless and (hasattr(kind, "__next__") or hasattr(kind, "__anext__")):
             return ITERATOR
-        if is_nameless and callable(value):
+        if is_nameless and callable(value) and (name == "object" or kind.__module__ in _CALLABLES):
             return "<function>"
         if self.is_own(kind) or issubclass(kind, (re.Pattern, ModuleType)):
             return f"<{name}>"
