@@ -1,5 +1,6 @@
 """A pinned test fits the file that it joins, passes on one side, and fails on the other."""
 
+import os
 import re
 import subprocess
 import sys
@@ -164,6 +165,20 @@ def test_each_pin_passes_on_its_side_alone_and_passes_ruff(tmp_path):
         command = [sys.executable, "-m", "ruff", "check", "--isolated", *rules, "--exclude=shop.py"]
         checked = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
         assert checked.returncode == 0, checked.stdout
+
+
+def test_a_pin_leaves_the_folder_the_arguments_and_the_environment_as_they_were(tmp_path):
+    code = (
+        f"import os\nimport sys\n{PICK}os.chdir({str(tmp_path)!r})\n"
+        "sys.argv = ['shop']\nos.environ['SHOP'] = 'a'\npick(1, 2)"
+    )
+    files = {"test_shop.py": b"def test_nothing():\n    pass\n"}
+    name = pin(files, (code, returns("1"), returns("2"))).name.split("::")[1]
+    before = os.getcwd(), list(sys.argv), dict(os.environ)
+    text = files["test_shop.py"].decode().replace(PICK, "")
+    exec(text, names := {"pick": min})
+    names[name]()
+    assert (os.getcwd(), sys.argv, dict(os.environ)) == before
 
 
 def test_a_pin_is_written_in_the_style_of_its_file():

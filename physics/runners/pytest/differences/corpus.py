@@ -48,6 +48,8 @@ class Entry(NamedTuple):
     """It passed these probes at changed lines of the new source."""
     has_disagreed: bool = False
     """This is true if the sides computed different things, which more calls may bring to light."""
+    focus: str = ""
+    """If this is one of its statements, the next change is made there."""
 
 
 class Corpus:

@@ -1,7 +1,9 @@
 """What the search knows of a project: its public calls, and the values that tests pass to them."""
 
+import ast
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from random import Random
 from typing import Any, NamedTuple
 
 from physics.runners.pytest.differences.patterns import Pattern
@@ -13,6 +15,7 @@ from physics.runners.pytest.differences.programs import (
     split,
 )
 from physics.runners.pytest.differences.sides import Run, Sides
+from physics.runners.pytest.differences.values import Values, as_text
 
 MOST_SAMPLES = 40
 """This many values are kept for each parameter, and this many objects of each kind."""
@@ -220,3 +223,20 @@ class Knowledge:
 def function_name(call: Call) -> str:
     """Return the name of the method, class or function that a call calls."""
     return call.owner if call.member == "__call__" else call.member
+
+
+def values_for(random: Random, base: Clues, new: Clues, statements: Sequence[str]) -> Values:
+    """Return a maker of values that knows both sides' literals, and the tests' strings."""
+    groups = [dict.fromkeys([*a, *b]) for a, b in zip(base.literals, new.literals, strict=True)]
+    on_one_side = sorted(set(base.literals[0]) ^ set(new.literals[0]))
+    telling = [ast.literal_eval(text) for text in on_one_side]
+    words = [
+        set(re.findall(r"\w+|.", as_text(one))) for one in telling if isinstance(one, str | bytes)
+    ]
+    if (
+        len(words) > 1
+    ):  # An edit of one text shows in the pieces that its two versions do not share.
+        on_one_side += map(ascii, sorted(set.union(*words) - set.intersection(*words))[:20])
+    literals = (literal for statement in statements for literal in parsed(statement).literals)
+    texts = (as_text(literal.value) for literal in literals if literal.kind in (str, bytes))
+    return Values(random, [on_one_side, *groups], list(dict.fromkeys(texts)), new.options)

@@ -10,12 +10,11 @@ from physics.core.differences import Difference
 from physics.runners.pytest.differences.comparing import Comparer, Finding
 from physics.runners.pytest.differences.corpus import Corpus, Origin
 from physics.runners.pytest.differences.findings import Findings
-from physics.runners.pytest.differences.knowledge import Clues, Knowledge
+from physics.runners.pytest.differences.knowledge import Clues, Knowledge, values_for
 from physics.runners.pytest.differences.patterns import matching_texts
-from physics.runners.pytest.differences.programs import Program, parsed, size
+from physics.runners.pytest.differences.programs import Program, size
 from physics.runners.pytest.differences.seeds import chosen_seeds, cores, mentions
 from physics.runners.pytest.differences.sides import Manner, Pair, Place, Sides
-from physics.runners.pytest.differences.values import Values, as_text
 from physics.runners.pytest.differences.variation import Variation
 from physics.runners.pytest.differences.witnesses import Witnesses
 
@@ -92,7 +91,7 @@ class Search:
         self._findings = Findings(
             sides, self._comparer, self._knowledge, self._confirm, limits.findings
         )
-        self._values = _values(self._random, base, new, statements)
+        self._values = values_for(self._random, base, new, statements)
         self._variation = Variation(self._random, self._knowledge, self._values)
 
     def run(self, pinning: Collection[str]) -> list[Difference]:
@@ -270,12 +269,3 @@ class Search:
         if findings.found and self._work > self._work_at_last_finding + patience:
             return True
         return self._work >= limits.work or findings.is_full
-
-
-def _values(random: Random, base: Clues, new: Clues, statements: Sequence[str]) -> Values:
-    """Return a maker of values that knows both sides' literals, and the tests' strings."""
-    groups = [dict.fromkeys([*a, *b]) for a, b in zip(base.literals, new.literals, strict=True)]
-    on_one_side = sorted(set(base.literals[0]) ^ set(new.literals[0]))
-    literals = (literal for statement in statements for literal in parsed(statement).literals)
-    texts = (as_text(literal.value) for literal in literals if literal.kind in (str, bytes))
-    return Values(random, [on_one_side, *groups], list(dict.fromkeys(texts)), new.options)

@@ -1,8 +1,10 @@
 """Varying a plain value within its type, towards the edges and the values that the change names."""
 
 import ast
+import json
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from random import Random
 from typing import Any
 
@@ -102,6 +104,8 @@ class Values:
     def vary_text(self, text: str) -> str:
         """Return a text with one small change, or another that the source or the tests suggest."""
         random = self._random
+        if random.random() < 0.4 and (whole := self._vary_json(text) or self._vary_lines(text)):
+            return whole[:LONGEST_TEXT]
         tokens = _tokens(text)
         start = random.choice([0, len(tokens), random.randint(0, len(tokens))])
         start = (
@@ -142,6 +146,28 @@ class Values:
         else:
             return random.choice([self._clue_text(), self._clue_text(), random.choice(_WORDS)])
         return "".join(tokens)[:LONGEST_TEXT]
+
+    def _vary_json(self, text: str) -> str:
+        """Return other JSON in place of a list or an object, or "" if the text is not one."""
+        if text.startswith(("[", "{")):
+            with suppress(ValueError, TypeError, SyntaxError):
+                return json.dumps(ast.literal_eval(self.vary_inside(ascii(json.loads(text)))))
+        return ""
+
+    def _vary_lines(self, text: str) -> str:
+        """Return a text with a line dropped, repeated, moved or added, or "" if it has only one."""
+        random, lines = self._random, text.splitlines(keepends=True)
+        if len(lines) < 2:
+            return ""
+        line = lines.pop(one := random.randrange(len(lines)))
+        other = random.choice(random.choice(self.seen or _WORDS).splitlines() or [""])
+        kept, added = random.choice([("", ""), ("", line), (line, line), (line, f"{other}\n")])
+        lines.insert(one, kept)
+        lines.insert(
+            random.randint(0, len(lines)),
+            self.vary_text(added) if added and random.random() < 0.3 else added,
+        )
+        return "".join(lines)
 
     def _vary_items(self, items: list[str], kind: type) -> list[str]:
         """Return the items of a display with some dropped, repeated, added or moved."""

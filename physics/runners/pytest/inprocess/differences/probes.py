@@ -190,7 +190,9 @@ class Prober:
         has_docstring = isinstance(entered, FUNCTIONS) and ast.get_docstring(entered) is not None
         probed = [*block[:has_docstring], self._counter(entered, block[0])]
         if isinstance(entered, FUNCTIONS) and self._distance == 0:
-            for argument in [*entered.args.args, *entered.args.kwonlyargs]:
+            for argument in (
+                one for one in ast.iter_child_nodes(entered.args) if type(one) is ast.arg
+            ):
                 seen = self._probe("saw", False, ast.Name(argument.arg, ast.Load()))
                 probed.append(ast.copy_location(ast.Expr(seen), block[0]))
         for statement in block[has_docstring:]:

@@ -17,7 +17,7 @@ import tempfile
 import traceback
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import cache
+from functools import cache, cached_property
 from importlib import import_module
 from importlib.machinery import SourceFileLoader
 from typing import TYPE_CHECKING, Any, BinaryIO
@@ -63,7 +63,7 @@ class Side:
 
     def places(self) -> dict[str, Any]:
         """Return the fields of `Places`."""
-        focus = self._focus
+        focus = self._probed
         return {
             "distances": self._prober.distances,
             "sites": self._prober.places,
@@ -155,14 +155,23 @@ class Side:
             : len(programs)
         ]
 
-    def _add_probes(self) -> None:
-        """Find the focus, and have its modules compiled with probes."""
+    @cached_property
+    def _focus(self) -> Focus:
+        """Return the focus as it was written, with no probes in its trees."""
+        return self._find_focus()
+
+    def _find_focus(self) -> Focus:
+        """Parse the code around the change."""
         request = self._request
-        self._focus = Focus(
+        return Focus(
             request["project"], request["other"], request["changed"], request["source_paths"]
         )
-        self._prober = Prober(self._focus)
-        probed = {unit.path: self._focus.trees[unit.path] for unit in self._focus.distances}
+
+    def _add_probes(self) -> None:
+        """Find the focus, and have its modules compiled with probes."""
+        self._probed = focus = self._find_focus()
+        self._prober = Prober(focus)
+        probed = {unit.path: focus.trees[unit.path] for unit in focus.distances}
         get_code = SourceFileLoader.get_code
 
         def get_probed_code(loader: Any, name: str) -> Any:
