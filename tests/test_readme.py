@@ -13,7 +13,7 @@ from manual import ROOT, code_blocks, page
 from project import PHYSICS, Project
 
 README = (ROOT / "README.md").read_text()
-LOOSENING, INSTALLING, REVIEWING, ADOPTING = code_blocks(README)
+LOOSENING, INSTALLING, REVIEWING, COMPARING, ADOPTING = code_blocks(README)
 BEGINNING, CLAIM, MINTING, KILLING, _ = code_blocks(page("guides/bundles.md"))
 
 PRICES = "def total(cents, percent_off):\n    return cents - cents * percent_off // 100\n"
@@ -67,6 +67,8 @@ def test_a_review_shows_what_a_loosened_test_no_longer_catches(tmp_path):
     project.write("test_prices.py", TEST)
     project.commit()
     assert_prints(REVIEWING, tmp_path)
+    project.write("test_prices.py", TEST)
+    assert_prints(COMPARING, tmp_path)
 
 
 @pytest.mark.slow

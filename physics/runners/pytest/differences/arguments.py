@@ -143,6 +143,8 @@ class Arguments:
         if parameter.name == "argv" and not own:
             return self.command_line(draft)
         types = [*alternatives(parameter.annotation), *knowledge.types.get(parameter.name, ())]
+        if set(types) == {"None"} and random.random() < 0.85:
+            types = []  # That it may be `None` says nothing of what else it may be.
         if parameter.default not in (None, "", "None"):
             types += [one.kind.__name__ for one in parsed(parameter.default or "").literals[:1]]
         elif parameter.default == "None" and random.random() < 0.1:
@@ -257,7 +259,7 @@ class Arguments:
             for literal in parsed(statement).literals
         ]
         variables = [name for name in draft.names() if re.fullmatch(r"v\d+", name)]
-        if choices := random.choice([literals, literals, variables, _SIMPLE, [], []]):
+        if choices := random.choice([literals, variables, _SIMPLE, _SIMPLE, [], []]):
             return random.choice(choices)
         return self.of_type(random.choice(_ANY), draft) or "0"
 

@@ -6,7 +6,7 @@ from random import Random
 from typing import Any, NamedTuple
 
 from physics.runners.pytest.differences.comparing import is_misuse
-from physics.runners.pytest.differences.programs import Program, size
+from physics.runners.pytest.differences.programs import ODD, Program, size
 from physics.runners.pytest.differences.sides import Pair, Places, Run
 
 _WEIGHTS = {-1: 12.0, 0: 4.0, 1: 1.0}
@@ -17,11 +17,12 @@ _FAR, _DISAGREEMENT = 0.3, 40.0
 
 _SMALL = frozenset("01234")
 
-SHORTER = 20
-"""A program takes over a feature if it is shorter than its holder by this many characters."""
+SHORTER = 1.3
+"""A program takes over a feature if its holder is so many times as long."""
 
-NOISY = 1000
-"""A program that depends on chance or the time counts as longer by this many characters."""
+NOISY, ODD_VALUE, FAILURE = 1000, 2500, 400
+"""A program counts as so many characters longer if it depends on chance or the time, has a value
+that nothing suggests, or fails somewhere. Varying such a program seldom leads anywhere."""
 
 
 class Origin(NamedTuple):
@@ -87,11 +88,14 @@ class Corpus:
             return
         entry, nearest = None, weight_as_a_seed
         length = size(program) + origin.calls // 3 + NOISY * origin.is_noisy
+        length += ODD_VALUE * any(ODD in one for one in program) + FAILURE * any(
+            one.error for one in pair.base.outcomes
+        )
         if not self._is_novel(pair, length) and not weight_as_a_seed:
             return
         for feature, weight in self._features(pair, origin):
             nearest = max(nearest, weight)
-            if length + SHORTER < self._lengths.get(feature, inf):
+            if length * SHORTER < self._lengths.get(feature, inf):
                 self._holders[feature] = entry = entry or _entry(
                     program, pair, origin, self._places[1]
                 )
@@ -106,7 +110,7 @@ class Corpus:
         base, new = pair
         seen = frozenset([*new.counts.items(), *new.sorts, *new.kinds.values()])
         path = seen, len(base.counts), len(base.sorts), pair.disagreements(), _sizes(new)
-        is_novel = length + SHORTER < self._paths.get(path, inf)
+        is_novel = length * SHORTER < self._paths.get(path, inf)
         if is_novel:
             self._paths[path] = length
         return is_novel
@@ -121,7 +125,7 @@ class Corpus:
         if self._seeds:
             weights = list(map(self._discounted, self._seeds, self._seed_weights))
             entries += random.choices(
-                self._seeds, weights, k=count // 3 if self._holders else count
+                self._seeds, weights, k=count * 2 // 5 if self._holders else count
             )
         if features := list(self._holders):
             weights = [

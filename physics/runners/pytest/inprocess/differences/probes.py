@@ -108,6 +108,9 @@ class Probes:
         if kind in (int, float) and isinstance(left, (int, float)):
             near = abs(left) < 1e300 > abs(value) and abs(left - value) <= 1
             self.sorts.add((number, f"{(left >= value) + (left > value)}{near}"))
+        elif kind is str and type(left) is str and len(left) == 1 < len(value) <= 40:
+            others = list(value)  # This is most likely `character in "..."`.
+            self.sorts.add((number, str(left in value)))
         elif kind in _SCALARS:
             self.sorts.add((number, str(type(left) is kind and left == value)))
         elif kind in _SIZED and len(value) <= 40:

@@ -1,7 +1,7 @@
 """Rewrites a test module so that it tells the journal of each thing that it does to an object.
 
 `cart.add(pen)` becomes `JOURNAL.method(cart, "add")(pen)`, and `cart["pen"]` becomes
-`JOURNAL.apply("{0}[{1}]", cart, "pen")`. The test then behaves as before.
+`JOURNAL.apply("{0}[{1}]", cart, "pen")`. The test then does what it did, but checks nothing.
 """
 
 from __future__ import annotations
@@ -68,6 +68,10 @@ class Rewriter(ast.NodeTransformer):
             form += f" = {{{len(operands)}}}"
             return _at(ast.Expr(_apply(form, *operands, self.visit(node.value))), node)
         return self.generic_visit(node)
+
+    def visit_Assert(self, node: ast.Assert) -> ast.AST:
+        """Evaluate an assertion but let it pass, since a stopped clock may make it false."""
+        return _at(ast.Expr(self.visit(node.test)), node)
 
     def visit_Delete(self, node: ast.Delete) -> Any:
         """Tell the journal of the deletion of one public attribute or item."""
