@@ -296,9 +296,8 @@ def test_a_deleted_module_is_shown_but_a_secret_is_not(tmp_path, monkeypatch):
     shop = Shop.new(tmp_path / "shop", {"api.py": header, "old.py": "def dump():\n    return 1\n"})
     shop.edit("api.py", "[::-1]", "[::-1] + '!'")
     shop.git("rm", "old.py")
-    shown = {one.code: str(one.after) for one in shop.review(env=["API_TOKEN"]).differences}
-    assert shown["from api import header\nheader()"] == "'enon!'"
-    assert "ModuleNotFoundError" in shown["from old import dump"]
+    shown = {one.path: str(one.after) for one in shop.review(env=["API_TOKEN"]).differences}
+    assert shown == {"api.py": "'enon!'", "old.py": "ModuleNotFoundError: No module named 'old'"}
 
 
 def test_compiled_code_that_was_not_compared_is_unknown(shop):

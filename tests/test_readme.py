@@ -80,7 +80,7 @@ def test_an_empty_folder_leads_to_a_sha_a_grave_and_a_report(tmp_path):
     assert_prints(MINTING, tmp_path)
     inline = re.findall("`(physics [^`]+)`", README)
     assert len(inline) >= 3
-    assert_runs("\n".join(command for command in inline if command != "physics demo"), tmp_path)
+    assert_runs("\n".join(command for command in inline if "demo" not in command), tmp_path)
     claims = tmp_path / "bundle/claims.yaml"
     claims.write_text(claims.read_text().replace("[^a-z0-9]", "[^0-9a-z]"))
     assert "keeps-letters" in assert_runs(KILLING, tmp_path)

@@ -72,7 +72,10 @@ class Difference:
     after: Behaviour
     path: str
     line: int
-    """`path` and `line` give a changed line of the new source that the code runs or relies on."""
+    """`path` and `line` give a changed line that the code runs or relies on.
+
+    It is a line of the new source, unless the code uses something that only the base has.
+    """
 
     @property
     def id(self) -> str:

@@ -121,17 +121,14 @@ class Search:
 
     def _confirm(self, finding: Finding) -> Difference | None:
         """Return a finding as a difference, if it holds. The rarest line that it ran is blamed."""
-        lines = self._places.lines
+        lines, base_lines = self._places.lines, self._sides.base.places.lines
         reached: Iterable[Place] = (
             self._sides.new.reached(finding.pair.new)
-            or [
-                place
-                for place, names in self._places.owners.items()
-                if mentions(finding.program, names)
-            ]
+            or self._places.named_in(finding.program)
+            or self._sides.base.places.named_in(finding.program)
             or [place for place, is_in_a_function in lines.items() if not is_in_a_function]
             or lines
-            or self._sides.base.places.lines
+            or base_lines
         )
         place = min(reached, key=lambda one: (self._reached[one], one))
         if difference := self._witnesses.confirm(finding, place):

@@ -2,6 +2,7 @@
 
 import marshal
 import os
+import re
 import socket
 import subprocess
 from collections.abc import Iterable, Mapping, Sequence
@@ -100,6 +101,11 @@ class Places(NamedTuple):
     """Each changed line has the names of the definition that holds it."""
     names: Sequence[str]
     """These are the names of the changed definitions and of their callers."""
+
+    def named_in(self, program: Program) -> list[Place]:
+        """Return the changed lines of the definitions that a program names."""
+        words = set(re.findall(r"\w+", " ".join(program)))
+        return [place for place, names in self.owners.items() if words.intersection(names)]
 
 
 class Side:
