@@ -144,7 +144,7 @@ ROWS = {"written": "[str(uuid.uuid4())]", "computed": "[uuid.uuid4().hex for _ i
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("rows", ROWS)
+@pytest.mark.parametrize("rows", ["written", pytest.param("computed", marks=pytest.mark.long)])
 def test_a_row_that_differs_in_each_run_is_a_claim(calc, rows):
     calc.append(CODE, "def echo(text):\n    return text\n")
     test = "def test_echo(key):\n    assert calc.echo(key) == key\n"

@@ -67,7 +67,15 @@ def test_a_review_shows_what_a_loosened_test_no_longer_catches(tmp_path):
     project.write("test_prices.py", TEST)
     project.commit()
     assert_prints(REVIEWING, tmp_path)
+
+
+@pytest.mark.slow
+@pytest.mark.long
+def test_a_review_shows_the_behaviour_that_an_edit_changed(tmp_path):
+    project = Project(tmp_path)
+    project.write("prices.py", PRICES)
     project.write("test_prices.py", TEST)
+    project.commit()
     assert_prints(COMPARING, tmp_path)
 
 
