@@ -58,6 +58,8 @@ def rejects(name, text=""):
         (returns("0.3"), returns("0.3000001"), True),
         (returns("'1.0'"), returns("'1.00'"), True),
         (returns("dict('_id': 'a')"), returns("dict('_id': 'a ')"), True),
+        (returns("<Result StopIteration()>"), returns("<Result RuntimeError('x')>"), False),
+        (returns("<Result okay>"), returns("<Result RuntimeError('x')>"), True),
         (returns("<function>"), returns("<Converter>"), False),
         (returns("'frozenset({1, 2})'"), returns("'frozenset({2, 1})'"), False),
         (returns("list(1, 2)"), returns("list(2, 1)"), True),
@@ -114,6 +116,13 @@ def test_two_checks_that_both_sides_make_may_change_places():
     assert comparer.contrast(name, age)
     comparer.note_errors(Pair(Run([name, age]), Run([name, age])))
     assert not comparer.contrast(name, age)
+
+
+def test_a_pickle_may_be_loaded_but_not_looked_at():
+    is_private = Comparer(Translation([]), [], []).uses_what_is_private
+    assert not is_private(("import pickle", "pickle.loads(pickle.dumps(v1))"))
+    assert not is_private(("from pickle import dumps", "v2 = loads(dumps(v1))"))
+    assert is_private(("from pickle import dumps", "wrap(dumps(v1))"))
 
 
 def test_a_varied_literal_keeps_its_type():

@@ -31,6 +31,10 @@ _NAMELESS = frozenset([_ITERATOR, "<function>"])
 """Such a value may become an instance of a class, which is used in the same way."""
 
 _split_at_floats = re.compile(r"(?<![\w.])(-?\d+(?:\.\d+)?e[+-]\d+|-?\d+\.\d+)(?![\w.])").split
+_holds_an_error = re.compile(r"(<\w+ )?(\w+Error|StopIteration)\(").match
+"""Such a value is an error that another package caught, so both sides have failed."""
+
+_keeps_a_pickle = re.compile(r"(?<!loads\()(?<![\w.])(pickle\.)?dumps\(").search
 _has_a_set = re.compile(r"set\(\{|\{[^:{}]+,[^:{}]+\}").search
 
 
@@ -75,8 +79,9 @@ class Comparer:
         """The base and the new side have each raised these errors on purpose."""
 
     def uses_what_is_private(self, program: Program) -> bool:
-        """Return whether a test's own class or function relies on a private name that changed."""
-        return bool(self._uses_a_private_name("\n".join(program)))
+        """Return whether a program relies on a changed private name, or on a pickle's bytes."""
+        text = "\n".join(program)
+        return bool(self._uses_a_private_name(text) or ("pickle" in text and _keeps_a_pickle(text)))
 
     def note_errors(self, pair: Pair) -> None:
         """Remember the errors that each side raised on purpose."""
@@ -171,6 +176,8 @@ class Comparer:
         if before == after or self._in_todays_words(before) == self._in_todays_words(after):
             return False
         if before[:1] == after[:1] == "<" and not _NAMELESS.isdisjoint([before, after]):
+            return False
+        if _holds_an_error(before) and _holds_an_error(after):
             return False
         if _has_a_set(before) and sorted(before) == sorted(after):
             return False

@@ -150,7 +150,8 @@ class Catalog:
 
     def _member(self, function: Any, *, skips_self: bool) -> tuple[str, list[Any]]:
         """Return the description of a function, with the fields of a `Parameter` for each."""
-        sort = "coroutine" if inspect.iscoroutinefunction(function) else "function"
+        is_awaited = getattr(function, "__name__", "") in ("__anext__", "__aenter__", "__aexit__")
+        sort = "coroutine" if is_awaited or inspect.iscoroutinefunction(function) else "function"
         try:
             parameters = list(inspect.signature(function).parameters.values())
         except (TypeError, ValueError):

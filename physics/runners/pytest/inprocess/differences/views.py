@@ -196,6 +196,8 @@ class Viewer:
     def _parts_of_class(self, kind: type) -> Iterator[tuple[str, Callable[[Any], object]]]:
         """Yield the parts that all instances of a class have."""
         is_own = self.is_own(kind)
+        if hasattr(kind, "__await__") and not is_own and kind is not CoroutineType:
+            return  # Stepping through an awaitable by hand would run it with no event loop.
         if issubclass(kind, Path):
             yield _FILES, _files
             return
