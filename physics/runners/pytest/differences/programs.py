@@ -7,7 +7,7 @@ quicker than rewriting trees.
 
 import ast
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import accumulate
 from typing import Any, NamedTuple
@@ -17,8 +17,10 @@ Program = tuple[str, ...]
 ODD = "__odd__"
 """A program passes a value through this function if nothing suggests its type there."""
 
-_STRINGS = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
-_VARIABLE = re.compile(rf"{_STRINGS}|(?<![\w.])v\d+\b(?!=)")
+STRINGS = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
+"""This pattern matches a string literal, so that a replacement can pass over it."""
+
+_VARIABLE = re.compile(rf"{STRINGS}|(?<![\w.])v\d+\b(?!=)")
 _SETTINGS = ("sys.argv =", "os.environ[", "os.chdir(")
 _PRELUDES: dict[str, tuple[str, ...]] = {
     **{name: (f"import {name}",) for name in "copy datetime decimal io itertools pickle".split()},
@@ -233,6 +235,11 @@ def completed(statements: Iterable[str]) -> Program:
         if added := [one for name in sorted(missing & _PRELUDES.keys()) for one in _PRELUDES[name]]:
             return completed([*imports, *added, *rest])
     return (*imports, *rest)
+
+
+def mentions(program: Program, names: Collection[str]) -> bool:
+    """Return whether a program has any of some words in it."""
+    return any(word in names for word in re.findall(r"\w+", " ".join(program)))
 
 
 def size(program: Program) -> int:

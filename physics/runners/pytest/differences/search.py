@@ -12,8 +12,8 @@ from physics.runners.pytest.differences.corpus import Corpus, Origin
 from physics.runners.pytest.differences.findings import Findings
 from physics.runners.pytest.differences.knowledge import Clues, Knowledge, values_for
 from physics.runners.pytest.differences.patterns import matching_texts
-from physics.runners.pytest.differences.programs import Program, size
-from physics.runners.pytest.differences.seeds import chosen_seeds, cores, mentions
+from physics.runners.pytest.differences.programs import Program, mentions, size
+from physics.runners.pytest.differences.seeds import chosen_seeds, cores
 from physics.runners.pytest.differences.sides import Manner, Pair, Place, Sides
 from physics.runners.pytest.differences.variation import Variation
 from physics.runners.pytest.differences.witnesses import Witnesses
@@ -141,14 +141,13 @@ class Search:
         """Run those of some programs that have not run yet, counting their calls."""
         fresh = [program for program in dict.fromkeys(seeds) if program not in self._seen]
         self._seen.update(fresh)
-        manner, (base, new, translation) = self._manner._replace(cpu_s=1, wall_s=3), self._sides
+        manner, new = self._manner._replace(cpu_s=1, wall_s=3), self._sides.new
         new.start(fresh, manner._replace(counted=1))
         runs = {program: Pair(run, run) for program, run in zip(fresh, new.finish(), strict=True)}
         # Most pass no probe. The base would do just the same, unless more than functions changed.
         are_all_near |= manner.looks_from_afar
         near = [one for one in fresh if are_all_near or runs[one].new.steps]
-        base.start(list(map(translation.for_the_base, near)), manner)
-        for program, run in zip(near, base.finish(), strict=True):
+        for program, run in zip(near, self._sides.run_on_the_base(near, manner), strict=True):
             runs[program] = runs[program]._replace(base=run)
         return runs
 
@@ -197,10 +196,8 @@ class Search:
 
     def _noisy(self, runs: Mapping[Program, Pair]) -> set[Program]:
         """Return the programs on which the sides disagree, and two runs of the base do too."""
-        base, _, translation = self._sides
         doubtful = [one for one, pair in runs.items() if not pair.is_alike]
-        base.start(list(map(translation.for_the_base, doubtful)), self._manner)
-        again = zip(doubtful, base.finish(), strict=True)
+        again = zip(doubtful, self._sides.run_on_the_base(doubtful, self._manner), strict=True)
         return {one for one, run in again if not Pair(run, runs[one].base).is_alike}
 
     def _vary(self) -> None:

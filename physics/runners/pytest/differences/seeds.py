@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from physics.runners.pytest.differences.programs import (
     Program,
     completed,
+    mentions,
     needed_for,
     parsed,
     renumbered,
@@ -31,11 +32,6 @@ def chosen_seeds(
         return turns[seeds[program]] * (1 if mentions(program, names) else 4)
 
     return {program: seeds[program] for program in sorted(seeds, key=rank)[:most]}
-
-
-def mentions(program: Program, names: Collection[str]) -> bool:
-    """Return whether a program has any of some words in it."""
-    return any(word in names for word in re.findall(r"\w+", " ".join(program)))
 
 
 def cores(program: Program, run: Run) -> Iterator[Program]:

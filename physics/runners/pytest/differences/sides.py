@@ -2,7 +2,6 @@
 
 import marshal
 import os
-import re
 import socket
 import subprocess
 from collections.abc import Iterable, Mapping, Sequence
@@ -12,7 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from physics.core.differences import Effect
-from physics.runners.pytest.differences.programs import Program, is_an_import
+from physics.runners.pytest.differences.programs import Program, is_an_import, mentions
 from physics.runners.pytest.differences.translation import Translation
 from physics.runners.pytest.messages import SideRequest
 
@@ -104,8 +103,7 @@ class Places(NamedTuple):
 
     def named_in(self, program: Program) -> list[Place]:
         """Return the changed lines of the definitions that a program names."""
-        words = set(re.findall(r"\w+", " ".join(program)))
-        return [place for place, names in self.owners.items() if words.intersection(names)]
+        return [place for place, names in self.owners.items() if mentions(program, names)]
 
 
 class Side:
@@ -248,6 +246,11 @@ class Sides(NamedTuple):
     def finish(self) -> list[Pair]:
         """Return what the programs that were started did on both sides."""
         return list(map(Pair, self.base.finish(), self.new.finish()))
+
+    def run_on_the_base(self, programs: Iterable[Program], manner: Manner) -> list[Run]:
+        """Run some programs on the base alone."""
+        self.base.start(list(map(self.translation.for_the_base, programs)), manner)
+        return self.base.finish()
 
     def run(self, programs: Iterable[Program], manner: Manner) -> list[Pair]:
         """Run some programs on both sides at once."""

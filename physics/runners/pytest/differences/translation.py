@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from physics.core.renames import MEMBERS, Named, Rename
-from physics.runners.pytest.differences.programs import Program
+from physics.runners.pytest.differences.programs import STRINGS, Program
 
 
 class Translation:
@@ -49,8 +49,7 @@ class Translation:
             names = self._members if match["member"] else self._keywords
             return names.get(match[0], match[0])
 
-        strings = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
-        return re.sub(rf"{strings}|(?<=\.)(?P<member>\w+)|\w+(?==(?!=))", old_word, statement)
+        return re.sub(rf"{STRINGS}|(?<=\.)(?P<member>\w+)|\w+(?==(?!=))", old_word, statement)
 
     def _translate_import(self, module: str, name: str) -> str:
         """Return an import of a name's old form from its old module, or "" if nothing moved."""
