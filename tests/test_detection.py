@@ -38,8 +38,18 @@ def chosen(root, files, arguments=(), runners=()):
         (package("vitest --coverage.enabled a"), "vitest a"),
         (package("cd app && jest"), "cd app && jest"),
         (
-            package("run-s t:*", **{"t:a": "jest a", "t:b": "jest b", "t:ui": "jest"}),
+            package("run-s t:*", **{"t:a": "jest a", "t:ui": "jest b", "t:a:watch": "jest"}),
             "jest a ; jest b",
+        ),
+        (package("run-s t:**", **{"t:a": "jest a", "t:a:b": "jest b"}), "jest a ; jest b"),
+        (
+            package("run-s t:*", **{"t:node": "mocha", "t:browser": "karma start"}),
+            "command --other-steps npm test ; mocha",
+        ),
+        (package("run-s 't:{a,b}'", **{"t:a": "jest a", "t:b": "jest b"}), "command npm test"),
+        (
+            package("node --test dist/test", pretest="node make.js > dist/a.js"),
+            "command npm test ; sh -c 'node make.js > dist/a.js' && node --test dist/test",
         ),
         (package("node --expose-gc node_modules/.bin/jest"), "NODE_OPTIONS=--expose-gc jest"),
         (package("npm test", **{"test:unit": "vitest"}), "vitest"),

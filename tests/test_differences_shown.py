@@ -120,6 +120,19 @@ def test_same_makes_a_difference_a_delta_and_a_failed_search_unknown(search, sho
 
 
 @pytest.mark.slow
+def test_a_review_that_a_person_may_accept_is_searched_too(search, tmp_path):
+    shop = Shop.new(tmp_path / "shop")
+    shop.edit("prices.py", "cents - cents * off // 100", "max(0, cents * (100 - off) // 100)")
+    red = shop.review(same=True)
+    assert [delta.cites for delta in red.deltas] == ["earlier-tests"] and search.efforts == []
+    assert shop.review(same=True, allow=red.digest).exit == 1
+    shop.edit("tests/test_prices.py", "900", "899")
+    updated = shop.review()
+    assert [delta.cites for delta in updated.deltas] == ["earlier-tests"]
+    assert [found.code for found in updated.differences] == [CODE]
+
+
+@pytest.mark.slow
 @pytest.mark.long
 def test_a_click_under_same_neither_blocks_nor_is_satisfied_by_a_plain_one(search, shop):
     shop.edit("prices.py", *SLIP)

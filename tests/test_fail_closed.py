@@ -156,6 +156,17 @@ def test_a_test_that_the_entry_deselects_is_still_held(tmp_path):
     assert [(each.cites, each.test) for each in shop.review().deltas] == [("keeps-teeth", TOTAL)]
 
 
+def test_accepting_a_failure_does_not_excuse_what_never_ran(tmp_path):
+    shop = Shop.new(tmp_path)
+    shop.break_total()
+    shop.edit(FILE, "900", "899")
+    shop.write("checks/test_more.py", TESTS)
+    shop.git("add", "checks")
+    accepted = shop.review(allow=shop.review().digest)
+    assert accepted.is_allowed and accepted.exit == 3
+    assert accepted.unknown[0].tests == ("checks/test_more.py",)
+
+
 @pytest.mark.long
 def test_a_file_of_tests_that_nothing_runs_is_unknown_until_it_is_left_out(shop):
     shop.write("checks/test_more.py", TESTS)

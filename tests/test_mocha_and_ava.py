@@ -233,6 +233,17 @@ def test_a_package_with_no_script_is_found_by_its_dependency_and_its_tests(tmp_p
     assert choose_settings(tmp_path, (), None).entry == "cd ava && ava ; cd mocha && mocha"
 
 
+@pytest.mark.parametrize(
+    ("imported", "entry"), [("../../", "npm run build && mocha"), ("../../src/a", "mocha")]
+)
+def test_a_test_that_loads_its_own_package_gets_the_build_that_makes_it(tmp_path, imported, entry):
+    manifest = {"main": "dist/a.js", "scripts": {"test": "mocha", "build": "tsc"}}
+    project = Project(tmp_path)
+    project.write("package.json", json.dumps(manifest))
+    project.write("test/unit/a.js", f'require("{imported}");')
+    assert choose_settings(tmp_path, (), None).entry == entry
+
+
 def test_what_mochas_settings_load_is_a_helper_unless_it_is_source(tmp_path):
     project = Project(tmp_path)
     project.write("package.json", '{"scripts": {"test": "mocha"}}')

@@ -10,14 +10,16 @@ import pytest
 from adopted import CODE, FILE
 from gates import Shop
 
+from physics import PhysicsError
 from physics.core.bundle import Needs
 from physics.core.options import Options
 from physics.core.trace import End, Ending, Event, Trace
-from physics.execution.announcements import Announcements
+from physics.execution.announcements import Announcements, without_announcements
 from physics.execution.executor import Executor
 from physics.execution.processes import start_process
 from physics.execution.protocol import Reply
 from physics.project.runs.suite_run import SuiteRun
+from physics.runners.requests import Machine
 
 MARKING = """
 import os, pathlib
@@ -105,3 +107,16 @@ def test_the_first_failure_is_announced_without_its_secret(monkeypatch):
     announcements.hide_secrets_of(Needs(secrets=["LOGIN"]))
     announcements.read_line(b'failed ["t","AssertionError: madeupvalue99"]')
     assert told == [("t", "AssertionError: [secret LOGIN]")]
+
+
+def test_announcements_are_left_out_of_what_a_worker_printed():
+    printed = 'running a\nhello\nfailed ["a","why"]\nstill running \n'
+    assert without_announcements(printed) == "hello\nstill running \n"
+
+
+@pytest.mark.slow
+def test_a_worker_that_crashes_says_where(tmp_path, monkeypatch):
+    shop = Shop.new(tmp_path)
+    monkeypatch.setattr(Machine, "to_json", lambda machine: {})
+    with pytest.raises(PhysicsError, match=r"(?s)Traceback.*requests\.py.*KeyError"):
+        shop.adopt()

@@ -17,6 +17,9 @@ from physics.execution.folders import remove_tree, temporary_root
 UNUSED_S = 30 * 24 * 3600
 """A build cache that no command has used for this long is removed."""
 
+_DIFFERENCES, _COPIES, _PROJECT = ".differences", ".copies", ".project"
+"""What belongs to a build cache lies beside it, under its name with one of these suffixes."""
+
 
 def build_cache_path(project: str) -> Path:
     """Return the path of a project's build cache, whether or not it exists."""
@@ -27,7 +30,7 @@ def build_cache_path(project: str) -> Path:
 
 def differences_path(project: str) -> Path:
     """Return the folder of a project's recent differences. It lies where no test can write."""
-    return build_cache_path(project).with_suffix(".differences")
+    return build_cache_path(project).with_suffix(_DIFFERENCES)
 
 
 def build_cache_for(project: str) -> str:
@@ -42,7 +45,7 @@ def build_cache_for(project: str) -> str:
             _remove_stale_caches(root)
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             with suppress(FileExistsError):
-                folder.with_suffix(".project").symlink_to(project)
+                folder.with_suffix(_PROJECT).symlink_to(project)
         os.utime(folder)
     except OSError as error:
         cause = f"Builds are kept in {root}, which cannot be written: {error.strerror}."
@@ -59,7 +62,7 @@ def unhidden_cache_for(project: str) -> str:
     folder = Path(build_cache_for(project))
     if not any(part.startswith(".") for part in folder.parts):
         return str(folder)
-    link = folder.with_suffix(".copies")
+    link = folder.with_suffix(_COPIES)
     if not _is_ours(link):
         link.unlink(missing_ok=True)
         made = tempfile.mkdtemp(prefix="physics-copies-", dir=temporary_root())
@@ -79,9 +82,9 @@ def _is_ours(link: Path) -> bool:
 
 def places_of(cache: Path) -> list[Path]:
     """Return a build cache, and the folders and links that are removed together with it."""
-    link = cache.with_suffix(".copies")
+    link = cache.with_suffix(_COPIES)
     copies = [link.readlink()] if _is_ours(link) else []
-    return [cache, *copies, link, cache.with_suffix(".differences"), cache.with_suffix(".project")]
+    return [cache, *copies, link, cache.with_suffix(_DIFFERENCES), cache.with_suffix(_PROJECT)]
 
 
 def remove_build_cache(cache: Path) -> None:
@@ -95,7 +98,7 @@ def remove_build_cache(cache: Path) -> None:
 
 def _remove_stale_caches(root: Path) -> None:
     """Remove the build caches that are long unused, or whose project no longer exists."""
-    for link in root.glob("*.project"):
+    for link in root.glob(f"*{_PROJECT}"):
         with suppress(OSError):
             folder = link.with_suffix("")
             if not link.exists() or folder.stat().st_mtime < time.time() - UNUSED_S:

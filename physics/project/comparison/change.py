@@ -44,12 +44,15 @@ class Change:
         base_listing: Results | None = None,
         current_run: RunResult | None = None,
         killed: Iterable[str] = (),
+        may_be_allowed: bool = False,
     ) -> None:
         """Pair the executor's candidate with a base, which a project's first click does not have.
 
         Only findings whose ids start with `only` are sought, and the `killed` tests do not run.
         `base_listing` and `current_run` save a run each, if the caller has them already.
         """
+        self.may_be_allowed = may_be_allowed
+        """If true, a person may have accepted the failures, so no check is skipped for them."""
         self._recorded_listing = base_listing
         self._given_run = current_run
         self.has_a_base = base is not None

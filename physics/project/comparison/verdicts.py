@@ -145,7 +145,7 @@ class Verdicts:
             return
         inherited = self._inherited_failures()
         # A change that fails anyway is not held up by the costly search for gaps.
-        if change.current_run.results and not comparison.failures:
+        if change.current_run.results and (change.may_be_allowed or not comparison.failures):
             executor, is_recorded = change.executor, bool(record)
             comparison.unknown += unexcused_failures(inherited, change, is_recorded=is_recorded)
             comparison.unknown += stale_installs(change.old, executor)

@@ -9,6 +9,7 @@ from physics.core.errors import Command, Refusal
 from physics.core.ids import short
 from physics.core.options import Options
 from physics.core.review import IncompleteCheck, finding_of
+from physics.core.test_results import FAILED
 from physics.project.comparison.change import Change
 from physics.project.comparison.record import Record
 from physics.project.comparison.verdicts import Comparison
@@ -45,7 +46,7 @@ def add_differences(comparison: Comparison, change: Change, record: Record | Non
     session = change.executor.session
     effort, same = session.options.effort, session.options.same
     # `--only` hides other failures, so they must not make its difference seem to be gone.
-    is_due = not (comparison.findings if change.only else comparison.failures)
+    is_due = not comparison.findings if change.only else _may_pass(comparison, change, record)
     has_run = change.current_run.results is not None
     if effort == Effort.NONE or not (is_due and has_run) or why_no_search(change.new):
         return
@@ -70,6 +71,22 @@ def add_differences(comparison: Comparison, change: Change, record: Record | Non
             comparison.notes.append(cause)
     elif same and not (searched.tried or selected or change.only):
         comparison.notes.append("--same tried no use of the changed files, so it shows nothing.")
+
+
+def _may_pass(comparison: Comparison, change: Change, record: Record | None) -> bool:
+    """Return whether a change has no failures, or only such as a person may accept in a review.
+
+    A change that updates tests on purpose fails their earlier versions. Whoever accepts that should
+    see what else it altered.
+    """
+    results = change.results
+    are_all_updated = all(
+        failure.earlier
+        and results.outcome(failure.name) != FAILED
+        and not results.collection_error_for(failure.name)
+        for failure in comparison.failures
+    )
+    return not comparison.failures or change.may_be_allowed or (are_all_updated and not record)
 
 
 def _nothing_to_compare(change: Change, record: Record | None) -> str:

@@ -187,7 +187,7 @@ class BranchReview:
         new = replace(new, bundle=replace(new.bundle, needs=needs))
         require_tools(executor := SuiteExecutor(new, session))
         left_out = new.bundle.project.tests_left_out if new.bundle.project else ()
-        return Change(old, executor, self.only, killed=left_out)
+        return Change(old, executor, self.only, killed=left_out, may_be_allowed=bool(self.allow))
 
 
 def _build_outputs(home: Path) -> list[str]:

@@ -10,6 +10,9 @@ from physics.runners.shared.javascript.scripts import is_a_build, steps_of
 from physics.runners.shared.javascript.workspaces import manifest_of, scripts_of
 from physics.runners.shared.toolchains import run_in
 
+_MODERN_YARN = "@yarnpkg/cli-dist"
+"""From version 2, Yarn is published under this name."""
+
 _modules_not_found = re.compile(
     r"""(?:Cannot find (?:module|package)|Failed to (?:resolve import|load url)) ["']?([^"'\s]+)"""
 ).findall
@@ -23,30 +26,29 @@ def install_step(package: Path, added: str = "") -> str:
     It runs at the root of any workspace, unless a package is to be `added` to the manifest. A
     package manager that is missing is run by npx.
     """
-    from physics.runners.installing.folders import Folder
-    from physics.runners.installing.node import manager_of
-
     root = workspace_above(package) or package
-    name, version = manager_of(Folder(root, root))
-    if name == "yarn" and version.partition(".")[0] != "1":
-        # From version 2, Yarn makes no node_modules unless it is asked to.
-        name = f"YARN_NODE_LINKER=node-modules npx --yes @yarnpkg/cli-dist@{version}"
+    name, release = _manager_at(root)
+    if release.startswith(_MODERN_YARN):  # It makes no node_modules unless it is asked to.
+        name = f"YARN_NODE_LINKER=node-modules npx --yes {release}"
     elif name != "npm" and not shutil.which(name):
-        name = f"npx --yes {name}@{version}"
+        name = f"npx --yes {release}"
     return run_in(package, f"{name} add -D {added}") if added else run_in(root, f"{name} install")
 
 
 def manager_step(name: str, package: Path) -> str:
     """Return the command that puts pnpm or Yarn on the PATH, in the version that a package uses."""
+    used, release = _manager_at(workspace_above(package) or package)
+    return f"npm install --global {release if used == name else name}"
+
+
+def _manager_at(root: Path) -> tuple[str, str]:
+    """Return the name of a workspace's package manager, and the release that npm has it as."""
     from physics.runners.installing.folders import Folder
     from physics.runners.installing.node import manager_of
 
-    root = workspace_above(package) or package
-    used, version = manager_of(Folder(root, root))
-    if used != name:
-        return f"npm install --global {name}"
+    name, version = manager_of(Folder(root, root))
     is_modern_yarn = name == "yarn" and version.partition(".")[0] != "1"
-    return f"npm install --global {'@yarnpkg/cli-dist' if is_modern_yarn else name}@{version}"
+    return name, f"{_MODERN_YARN if is_modern_yarn else name}@{version}"
 
 
 def not_installed(name: str, package: Path) -> Refusal:

@@ -14,25 +14,18 @@ from physics.runners.shared.detection import read_file
 from physics.runners.shared.javascript import NodeTool
 from physics.runners.shared.javascript.packages import SUFFIXES, has_a_test_script
 from physics.runners.shared.javascript.scripts import (
-    CHECKERS,
     ScriptCommand,
     ScriptStep,
     commands_in,
     is_a_build,
-    is_a_preparing_script,
     names_for_tests,
-    needs_the_network,
     steps_of,
-    strip_launcher,
 )
 from physics.runners.shared.javascript.workspaces import MANIFEST, manifest_of, scripts_of
 from physics.runners.shared.javascript.wrappers import without_meter
 from physics.runners.shared.jobs import Job
 
-_MAKE_NOTHING = CHECKERS - {"mkdir", "cp"}
-_checks_style = re.compile(r"lint\b|\b(check|format|tsd)\b").search
 _expands_text = re.compile(r"\$[\w{(]|`").search
-_needs_a_shell = re.compile(r"[$`*?<>|;&(~]").search
 _names_a_loader = re.compile(r"ts-node|\btsx\b|tsimp|[/-]register\b").search
 _builds_named_in = re.compile(r"""[\s"'](?:\.\.?/)*(dist|build|lib|out)/""").findall
 _imports_in = re.compile(r"""(?:\bfrom|\bimport|\brequire)\s*\(?\s*["']([^"'\n]+)["']""").findall
@@ -70,7 +63,7 @@ class ScriptedTool(NodeTool):
         steps = (s for outer in steps_of(scripts, name) for s in without_meter(outer, scripts))
         for step in steps:
             if not self.takes(step):
-                earlier += _preparation(step)
+                earlier += step.preparation
                 continue
             for here, builds, words in commands_in({"test": step.whole}, folder, self.command_in):
                 builds = [*earlier, *builds] if here == folder else builds
@@ -191,17 +184,3 @@ def _needs_an_untracked_build(project: Listing, folder: str, settings: str) -> b
         named.append(json.dumps([manifest.get(key) for key in ("exports", "main")]))
     tracked = {path.partition("/")[0] for path in inside}
     return not tracked.issuperset(_builds_named_in(" ".join(named)))
-
-
-def _preparation(step: ScriptStep) -> list[str]:
-    """Return a step's words and `&&` if it may make something that the tests need, or none."""
-    commands = [words for _, words in map(strip_launcher, step.commands) if words]
-    builds = any(is_a_build(" ".join(words)) for words in commands)
-    makes_nothing = _checks_style(step.text) or any(w[0] in _MAKE_NOTHING for w in commands)
-    is_named_so = is_a_preparing_script(step.script) and not makes_nothing
-    if not (builds or is_named_so) or needs_the_network(step.text):
-        return []
-    if step.context or _needs_a_shell(step.text):
-        return ["sh", "-c", step.whole, THEN]
-    variables, words = strip_launcher(step.commands[0])
-    return [*variables, *(words if builds else step.commands[0]), THEN]

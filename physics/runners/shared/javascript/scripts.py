@@ -1,11 +1,11 @@
 """Reading a package's scripts as steps, and finding a tool's commands among them."""
 
-import fnmatch
 import os
 import re
 import shlex
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from physics.runners.shared.commands import THEN, is_a_variable
@@ -29,7 +29,10 @@ _MANAGERS = ("npm", "pnpm", "yarn", "bun")
 _SCRIPT_RUNNERS = ("run-s", "run-p", "npm-run-all", "npm-run-all2")
 _PLAIN_WORDS = ("run", "run-script", "-s", "--silent", "--if-present")
 is_a_build = re.compile(r"(?!.*--noEmit)(tsc|tsup|babel|rollup|esbuild|swc|\S+ build)\b").match
-is_a_preparing_script = re.compile(r"^pretest|(^|:)(pre|post)?(build|compile|gen|prep)").search
+_is_a_preparing_script = re.compile(r"^pretest|(^|:)(pre|post)?(build|compile|gen|prep)").search
+_MAKE_NOTHING = CHECKERS - {"mkdir", "cp"}
+_checks_style = re.compile(r"lint\b|\b(check|format|tsd)\b").search
+_needs_a_shell = re.compile(r"[$`*?<>|;&(~]").search
 _is_a_launcher = re.compile(r"(cross-)?env|npx|pnpm|yarn|exec|[A-Za-z_]\w*=.*").fullmatch
 _is_interactive = re.compile(r"watch|debug|inspect|browser|e2e|ui$").search
 _pieces_of = re.compile(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*"|`[^`]*`|&&|\|\||.""", re.S).findall
@@ -73,6 +76,24 @@ class ScriptStep(NamedTuple):
         exports = (words for words in commands if words[0] == "export")
         return [word for words in exports for word in words if is_a_variable(word)]
 
+    @property
+    def builds(self) -> bool:
+        """Return whether the step runs a well-known compiler or bundler."""
+        return any(is_a_build(" ".join(strip_launcher(words)[1])) for words in self.commands)
+
+    @property
+    def preparation(self) -> list[str]:
+        """Return the step's words and `&&` if it may make something that the tests need."""
+        programs = {word for words in self.commands for word in strip_launcher(words)[1][:1]}
+        makes_nothing = _checks_style(self.text) or not _MAKE_NOTHING.isdisjoint(programs)
+        is_named_so = _is_a_preparing_script(self.script) and not makes_nothing
+        if not (self.builds or is_named_so) or needs_the_network(self.text):
+            return []
+        if self.context or _needs_a_shell(self.text):
+            return ["sh", "-c", self.whole, THEN]
+        variables, words = strip_launcher(self.commands[0])
+        return [*variables, *(words if self.builds else self.commands[0]), THEN]
+
     def folder_from(self, folder: str) -> str:
         """Return the folder that this step runs in after any earlier `cd`, given its package's."""
         for words in (words for text in self.context for words in _commands(text)):
@@ -89,11 +110,11 @@ def commands_in(
     with names such as `test:watch` or `test:e2e` are skipped. `folder` is the package's.
     """
     for name in names_for_tests(scripts):
-        found = []
+        found: list[ScriptCommand] = []
         builds: list[str] = []
         previous_folder = folder
         for step in steps_of(scripts, name):
-            here = step.folder_from(folder)
+            here, found_before = step.folder_from(folder), len(found)
             for variables, rest in map(strip_launcher, step.commands):
                 if here != previous_folder:
                     builds = []
@@ -102,16 +123,13 @@ def commands_in(
                     here = _folder_after_cd(here, rest)
                 elif command := recognise(rest):
                     found.append(ScriptCommand(here, builds, [*variables, *command]))
-                elif is_a_build(" ".join(rest)) or _builds_by_its_name(step, rest):
+                elif is_a_build(" ".join(rest)):
                     builds = [*builds, *variables, *rest, THEN]
+            if here == folder and len(found) == found_before and not step.builds:
+                builds = [*builds, *step.preparation]
         if found:
             return found
     return []
-
-
-def _builds_by_its_name(step: ScriptStep, words: Sequence[str]) -> bool:
-    """Return whether a command is a program of the project's own, in a script named for a build."""
-    return words[:1] == ["node"] and bool(is_a_preparing_script(step.script))
 
 
 def names_for_tests(scripts: Mapping[str, object]) -> list[str]:
@@ -165,8 +183,10 @@ def _inlined_steps(
     named = [word for word in words[at + 1 :] if word not in _PLAIN_WORDS]
     if words[at] in _SCRIPT_RUNNERS:
         patterns = (word.partition(" ")[0] for word in named)
-        names = (name for pattern in patterns for name in fnmatch.filter(scripts, pattern))
-        called = [n for n in names if is_a_preparing_script(n) or not _is_interactive(n)]
+        wanted = [pattern for pattern in patterns if not pattern.startswith("-")]
+        if any("{" in pattern for pattern in wanted):
+            return None  # The step stays whole, so that the program itself expands the braces.
+        called = [name for pattern in wanted for name in scripts if _matches(name, pattern)]
         return [inner for name in called for inner in steps_of(scripts, name, context, depth + 1)]
     options = named[: named.index("--")] if "--" in named else named
     if not named or named[0] not in scripts or any(map(_names_other_packages, options)):
@@ -178,6 +198,11 @@ def _inlined_steps(
     if own and (more := [word for word in named[1:] if word != "--"]):
         inner[own[-1]] = inner[own[-1]]._replace(text=f"{inner[own[-1]].text} {shlex.join(more)}")
     return inner
+
+
+def _matches(name: str, pattern: str) -> bool:
+    """Return whether `run-s` takes a script's name for a pattern. Only `**` reaches past a `:`."""
+    return fnmatchcase(name, pattern) and ("**" in pattern or name.count(":") == pattern.count(":"))
 
 
 def _parts(text: str) -> list[str]:
