@@ -229,3 +229,11 @@ def test_a_temporary_path_has_the_same_name_in_every_run(tmp_path, monkeypatch):
     assert paths.name_of(f"{tmp_path}/tmpab_cdefg/settings.toml") == "temp1/settings.toml"
     for text in (f"{tmp_path}/project", f"{tmp_path}/project/data/a.txt", "a.txt"):
         assert paths.name_of(text) is None
+
+
+@pytest.mark.parametrize("ending, differs", [("_items", False), ("items", True)])
+def test_a_private_name_excuses_a_text_even_past_where_that_is_cut(ending, differs):
+    show = Viewer(None, set()).show
+    before, after = (returns(show(f"{'a ' * 600}{name}")) for name in (ending, "lines"))
+    comparer = Comparer(Translation([]), ["_items"], [])
+    assert bool(comparer.contrast(before, after)) == differs

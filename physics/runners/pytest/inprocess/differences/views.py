@@ -62,9 +62,7 @@ class Viewer:
             text = self._show_container(value, base, depth - 1)
         else:
             text = self._show_object(value)
-        if len(text) > LONGEST_TEXT:
-            return f"{text[:LONGEST_TEXT]}… {crc32(steady(text).encode(errors='replace'))}"
-        return text
+        return _shortened(text) if len(text) > LONGEST_TEXT else text
 
     def look(self, variables: dict[str, object]) -> dict[str, str]:
         """Return expressions on a program's variables, each with its value as text.
@@ -235,6 +233,13 @@ class Viewer:
                     yield f"{function.__name__}($)", function
             if issubclass(kind, Mapping):
                 yield "dict($)", dict
+
+
+def _shortened(text: str) -> str:
+    """Return a long text's start and its hash, with the private names that may excuse a change."""
+    private = sorted(set(re.findall(r"\b_\w{1,80}", text)))[:MOST_FIELDS]
+    digest = crc32(steady(text).encode(errors="replace"))
+    return f"{text[:LONGEST_TEXT]}… {digest} {' '.join(private)}".rstrip()
 
 
 _FILES = "{path.name: path.read_bytes() for path in $.rglob('*') if path.is_file()}"
