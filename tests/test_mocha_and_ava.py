@@ -301,3 +301,14 @@ def test_a_link_among_the_tests_is_part_of_the_test_that_names_it(tmp_path):
 
     first, second = identity_with("one.json"), identity_with("two.json")
     assert (first[0], second[0]) == ("passed", "failed") and first[1] != second[1]
+
+
+@pytest.mark.slow
+def test_tests_may_use_colours_and_their_failures_have_none(tmp_path):
+    test = """
+        it("is free", () => assert.equal(process.env.NO_COLOR, undefined));
+        it("fails", () => assert.fail("\\x1b[31mred\\x1b[39m alert"));
+    """
+    outcomes, report = outcomes_of(package(tmp_path, "mocha", {"test/a.js": ASSERT + test}))
+    assert outcomes == {"test/a.js::is free": "passed", "test/a.js::fails": "failed"}
+    assert "red alert" in report.explanations["test/a.js::fails"]

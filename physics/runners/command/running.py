@@ -83,7 +83,6 @@ def _set_up(job: Job) -> None:
     job.variables |= {
         "PATH": path_with(*programs, *node, *tools["folders"]),
         "CI": "true",
-        "NO_COLOR": "1",
         "INIT_CWD": str(job.folder),
         "npm_config_update_notifier": "false",
     }

@@ -218,7 +218,9 @@ class Job:
                 raise Ended(Ending(End.EXITED, why)) from None
             hung = _wait_for(process, most_s, monitor)
             status = -signal.SIGKILL if hung else process.wait(step.words[0])
-            return Completed(status, process.output().decode(errors="replace"), hung)
+            # Colours are not turned off by `NO_COLOR`, since the tests would see that too.
+            output = _colours.sub("", process.output().decode(errors="replace"))
+            return Completed(status, output, hung)
 
     def tidy(self, text: str) -> str:
         """Return a tool's text without colours, or the paths that differ from run to run."""

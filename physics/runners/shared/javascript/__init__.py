@@ -226,7 +226,7 @@ class NodeTool(Tool):
         manifest = job.command.folder + MANIFEST
         if manifest in job.files and (error := manifest_error(manifest, job.read(manifest))):
             raise job.exit_error(Completed(1, error), "before it began")
-        job.variables |= {"PATH": path, "CI": "true", "NO_COLOR": "1"}
+        job.variables |= {"PATH": path, "CI": "true"}
         job.run_earlier_steps()
 
 
