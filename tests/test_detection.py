@@ -86,6 +86,16 @@ def chosen(root, files, arguments=(), runners=()):
             package("run-p build:* && mocha", **{"build:browser": "node bundle.js"}),
             "command --other-steps npm test ; node bundle.js && mocha",
         ),
+        (
+            package(
+                "mocha",
+                pretest="npm run build && npm run lint",
+                build="node bundle.js && npm run shrink",
+                shrink="uglifyjs a.js",
+                lint="node style.js",
+            ),
+            "command --other-steps npm test ; node bundle.js && uglifyjs a.js && mocha",
+        ),
         (package("mocha test", build="tsc"), "mocha test"),
         (package("mocha $(cat list)"), "command npm test"),
         (package("find test | xargs mocha"), "command npm test"),

@@ -58,6 +58,8 @@ class ScriptStep(NamedTuple):
     text: str
     context: tuple[str, ...] = ()
     """These earlier parts of the script set the step's folder and variables."""
+    callers: tuple[str, ...] = ()
+    """These scripts lead to the step's own, from the outermost on."""
 
     @property
     def whole(self) -> str:
@@ -85,8 +87,8 @@ class ScriptStep(NamedTuple):
     def preparation(self) -> list[str]:
         """Return the step's words and `&&` if it may make something that the tests need."""
         programs = {word for words in self.commands for word in strip_launcher(words)[1][:1]}
-        makes_nothing = _checks_style(self.text) or not _MAKE_NOTHING.isdisjoint(programs)
-        is_named_so = _is_a_preparing_script(self.script) and not makes_nothing
+        checks = _checks_style(f"{self.script} {self.text}") or _MAKE_NOTHING & programs
+        is_named_so = any(map(_is_a_preparing_script, [*self.callers, self.script])) and not checks
         if not (self.builds or is_named_so) or needs_the_network(self.text):
             return []
         if self.context or _needs_a_shell(self.text):
@@ -144,30 +146,31 @@ def strip_launcher(words: Sequence[str]) -> tuple[list[str], list[str]]:
 
 
 def steps_of(
-    scripts: Mapping[str, object], name: str, context: tuple[str, ...] = (), depth: int = 0
+    scripts: Mapping[str, object],
+    name: str,
+    context: tuple[str, ...] = (),
+    callers: tuple[str, ...] = (),
 ) -> Iterator[ScriptStep]:
     """Yield the steps of a script and its pre and post scripts, with called scripts inlined.
 
     A part such as `cd` or `export` is not yielded, but joins the `context` of the steps after it.
-    `depth` counts the scripts that led here.
+    `callers` are the scripts that led here.
     """
     for script in (f"pre{name}", name, f"post{name}"):
         current = context
         for text in _parts(str(scripts.get(script, ""))):
-            step = ScriptStep(script, text, current)
+            step = ScriptStep(script, text, current, callers)
             if _sets_context(text) and len(step.commands) == 1:
                 current = (*current, text)
             elif (
-                depth < MOST_NESTED and (inner := _inlined_steps(step, scripts, depth)) is not None
+                len(callers) < MOST_NESTED and (inner := _inlined_steps(step, scripts)) is not None
             ):
                 yield from inner
             else:
                 yield step
 
 
-def _inlined_steps(
-    step: ScriptStep, scripts: Mapping[str, object], depth: int
-) -> list[ScriptStep] | None:
+def _inlined_steps(step: ScriptStep, scripts: Mapping[str, object]) -> list[ScriptStep] | None:
     """Return the steps of the package's own scripts that a step runs, or None if it runs none."""
     if len(step.commands) != 1 or step.folder_from("package/") != "package/":
         return None
@@ -180,6 +183,7 @@ def _inlined_steps(
         *step.context,
         *(f"export {name}={shlex.quote(value)}" for name, _, value in variables),
     )
+    callers = (*step.callers, step.script)
     named = [word for word in words[at + 1 :] if word not in _PLAIN_WORDS]
     if words[at] in _SCRIPT_RUNNERS:
         patterns = (word.partition(" ")[0] for word in named)
@@ -187,13 +191,13 @@ def _inlined_steps(
         if any("{" in pattern for pattern in wanted):
             return None  # The step stays whole, so that the program itself expands the braces.
         called = [name for pattern in wanted for name in scripts if _matches(name, pattern)]
-        return [inner for name in called for inner in steps_of(scripts, name, context, depth + 1)]
+        return [inner for name in called for inner in steps_of(scripts, name, context, callers)]
     options = named[: named.index("--")] if "--" in named else named
     if not named or named[0] not in scripts or any(map(_names_other_packages, options)):
         return None
     if words[at : at + 2] == ["bun", "test"]:
         return None  # This starts Bun's own test runner, and not the script.
-    inner = list(steps_of(scripts, named[0], context, depth + 1))
+    inner = list(steps_of(scripts, named[0], context, callers))
     own = [n for n, inlined in enumerate(inner) if inlined.script != f"post{named[0]}"]
     if own and (more := [word for word in named[1:] if word != "--"]):
         inner[own[-1]] = inner[own[-1]]._replace(text=f"{inner[own[-1]].text} {shlex.join(more)}")
