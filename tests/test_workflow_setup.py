@@ -61,6 +61,20 @@ def follows(schema, text):
     return jsonschema.Draft7Validator(json.loads(data)).is_valid(document)
 
 
+@pytest.mark.parametrize(
+    ("lock", "strict"),
+    [("package-lock.json", "npm ci"), ("yarn.lock", "--frozen-lockfile"), ("uv.lock", "--frozen")],
+)
+def test_a_workflow_relies_on_a_lock_file_only_if_git_tracks_it(tmp_path, lock, strict):
+    contents = {"pyproject.toml": "[project]\nname = 'a'", "test_a.py": TEST}
+    contents |= {name: MIXED[f"web/{name}"] for name in ("package.json", "a.test.js")}
+    project = project_with(tmp_path, contents)
+    project.write(lock, "")
+    assert strict not in offered(project, "review").text
+    project.commit()
+    assert strict in offered(project, "review").text
+
+
 def test_each_part_of_a_repository_gets_its_toolchain_its_packages_and_its_database(tmp_path):
     project = project_with(tmp_path, MIXED)
     text = offered(project, "review").text

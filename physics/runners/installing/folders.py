@@ -12,6 +12,7 @@ from pathlib import Path
 
 from physics.core.encoding import Json
 from physics.core.errors import Refusal
+from physics.core.storage.git import git, in_repository
 from physics.runners.pytest.builds import reader
 
 
@@ -25,6 +26,13 @@ class Folder:
     def has(self, *names: str) -> bool:
         """Return whether any of these files or folders is there."""
         return any(os.path.exists(self.path / name) for name in names)
+
+    def tracks(self, *names: str) -> bool:
+        """Return whether a clone would have any of these files. An install may leave others."""
+        present = [name for name in names if self.has(name)]
+        if not (present and in_repository(self.path)):
+            return bool(present)
+        return bool(git(self.path, "ls-files", "--", *present))
 
     def text(self, name: str) -> str:
         """Return a file's text with plain line ends, or nothing if it is not there."""

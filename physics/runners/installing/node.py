@@ -36,7 +36,7 @@ def recipe(package: Folder, outputs: Collection[Path] = ()) -> Recipe:
     if package.has(*_LOCKS):
         folder = package
     manager, version = manager_of(folder)
-    is_locked = folder.has(*(name for name in _LOCKS if _LOCKS[name] == manager))
+    is_locked = folder.tracks(*(name for name in _LOCKS if _LOCKS[name] == manager))
     installer, command = f"{manager}@{version}", f"{manager} install"
     if manager == "npm":
         installer, command = "", "npm ci" if is_locked else "npm install --no-package-lock"

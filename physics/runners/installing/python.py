@@ -152,7 +152,7 @@ def _locked_install(installer: str, folder: Folder, wanted: Wanted, place: str, 
     pyproject = folder.toml("pyproject.toml")
     if installer == "uv":
         top = _uv_workspace(folder)
-        words = ["uv", "sync", "--frozen"]
+        words = ["uv", "sync", *["--frozen"] * top.tracks("uv.lock")]
         if "workspace" in table(top.toml("pyproject.toml"), "tool", "uv"):
             words += ["--all-packages", "--inexact"]  # Its members share one environment.
         words += [*_options("--extra", wanted.extras), *_options("--group", wanted.groups)]
@@ -165,7 +165,7 @@ def _locked_install(installer: str, folder: Folder, wanted: Wanted, place: str, 
         groups = table(pyproject, "tool", "poetry", "group")
         words += _options("--with", (g for g in wanted.groups if table(groups, g).get("optional")))
     else:
-        words = ["pipenv", "sync" if folder.has("Pipfile.lock") else "install", "--dev"]
+        words = ["pipenv", "sync" if folder.tracks("Pipfile.lock") else "install", "--dev"]
     return f'VIRTUAL_ENV="$PWD"/{place} {join(words)}'
 
 
