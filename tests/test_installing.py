@@ -165,6 +165,16 @@ def test_the_environment_in_use_gives_its_version_and_its_extras(tmp_path, insta
     assert recipe.commands == ["python3.12 -m venv .venv", f"{PIP} -e '.[{extras}]'"]
 
 
+@pytest.mark.parametrize("installed", ["pytest", "django"])
+def test_pytest_is_not_added_to_an_environment_that_does_without(tmp_path, installed):
+    site = tmp_path / "lib/python3.12/site-packages"
+    (site / f"{installed}-9.0.dist-info").mkdir(parents=True)
+    in_use = Interpreter(sys.executable, (), (str(site),), str(tmp_path))
+    files = {"requirements.txt": "django", "test_a.py": "def test_a():\n    pass"}
+    commands = python_recipe(tmp_path, files, in_use=in_use).commands
+    assert commands[-1].endswith(" pytest") == (installed == "pytest")
+
+
 def test_the_advice_for_a_missing_environment_is_one_command(tmp_path):
     folder_with(tmp_path, {"requirements.txt": "", "tests/conftest.py": ""})
     steps = ["python3 -m venv .venv", f"{PIP} -r requirements.txt", f"{PIP} pytest"]
@@ -213,6 +223,18 @@ def test_a_project_that_cannot_be_installed_is_refused_with_the_cause(tmp_path, 
             "24",
             "pnpm@latest",
             "pnpm install",
+        ),
+        (
+            {".github/workflows/ci.yml": "- run: npm install --legacy-peer-deps"},
+            "24",
+            "",
+            "npm install --no-package-lock --legacy-peer-deps",
+        ),
+        (
+            {".github/workflows/ci.yml": "- run: npm install  # not --legacy-peer-deps"},
+            "24",
+            "",
+            "npm install --no-package-lock",
         ),
     ],
 )

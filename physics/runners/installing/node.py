@@ -23,6 +23,7 @@ _LOCKS = {
 _PNPM_BY_LOCK = {"5": "7", "6": "8", "9": "10"}
 """This maps the first number of a `lockfileVersion` to a version of pnpm that writes it."""
 _YARN_BY_LOCK = {"4": "2", "5": "3", "6": "3"}
+_ignores_peers = re.compile(r"(?m)^[^#\n]*\bnpm (ci|i|install) [^#\n]*--legacy-peer-deps").search
 _version_in = re.compile(r"v?(\d+(?:\.\d+){0,2})(\.x)*").fullmatch
 _manager_in = re.compile(r"(npm|pnpm|yarn|bun)(?:@\^?(\d+(?:\.\d+){0,2}))?").match
 
@@ -40,6 +41,7 @@ def recipe(package: Folder, outputs: Collection[Path] = ()) -> Recipe:
     installer, command = f"{manager}@{version}", f"{manager} install"
     if manager == "npm":
         installer, command = "", "npm ci" if is_locked else "npm install --no-package-lock"
+        command += npm_options(folder)
     elif manager == "yarn" and version.partition(".")[0] != "1":
         # Tests find packages only in node_modules, which Yarn 2 and later do not make unasked.
         installer = f"@yarnpkg/cli-dist@{version}"
@@ -52,6 +54,14 @@ def recipe(package: Folder, outputs: Collection[Path] = ()) -> Recipe:
     if is_built and "build" in table(folder.json("package.json"), "scripts"):
         commands.append(f"{manager} run build")
     return Recipe("node", _node_version(package), folder.path, commands, installer)
+
+
+def npm_options(folder: Folder) -> str:
+    """Return the options that the repository's own workflows need for npm to install at all."""
+    *_, top = folder.upwards()
+    names = sorted(path.name for path in top.path.glob(".github/workflows/*.y*ml"))
+    paths = [".gitlab-ci.yml", *(f".github/workflows/{name}" for name in names)]
+    return " --legacy-peer-deps" * any(_ignores_peers(top.text(path)) for path in paths)
 
 
 def _installs_for_others(folder: Folder) -> bool:

@@ -98,7 +98,9 @@ def recipe(
         own += ["-r", "pyproject.toml", *_options("--extra", wanted.extras)]
     if wanted.groups and installer != "uv":  # A new environment's pip may not know groups yet.
         commands.append(join([*pip, "--upgrade", "pip"]))
-    own += ["pytest"] * (is_too_old or part.declares_pytest or part.needs_pytest)
+    # To add pytest where the project does without could change which runner is chosen.
+    uses_pytest = part.needs_pytest and (not in_use or "pytest" in installed)
+    own += ["pytest"] * (is_too_old or part.declares_pytest or uses_pytest)
     commands += _pip_installs(pip, wanted, own)
     return Recipe("python", version, folder.path, commands, installer)
 

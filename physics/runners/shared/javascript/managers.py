@@ -26,13 +26,19 @@ def install_step(package: Path, added: str = "") -> str:
     It runs at the root of any workspace, unless a package is to be `added` to the manifest. A
     package manager that is missing is run by npx.
     """
+    from physics.runners.installing.folders import Folder
+    from physics.runners.installing.node import npm_options
+
     root = workspace_above(package) or package
     name, release = _manager_at(root)
     if release.startswith(_MODERN_YARN):  # It makes no node_modules unless it is asked to.
         name = f"YARN_NODE_LINKER=node-modules npx --yes {release}"
     elif name != "npm" and not shutil.which(name):
         name = f"npx --yes {release}"
-    return run_in(package, f"{name} add -D {added}") if added else run_in(root, f"{name} install")
+    options = npm_options(Folder(root, root)) if name == "npm" else ""
+    if added:
+        return run_in(package, f"{name} add -D {added}{options}")
+    return run_in(root, f"{name} install{options}")
 
 
 def manager_step(name: str, package: Path) -> str:
