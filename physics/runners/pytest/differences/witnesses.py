@@ -20,10 +20,11 @@ from physics.runners.pytest.differences.programs import (
 from physics.runners.pytest.differences.sides import Manner, Outcome, Place, Run, Side
 from physics.runners.pytest.differences.translation import Translation
 
-BASES, BASES_FOR_AN_ORDER = 2, 9
+FIRST_BASES, BASES = 2, 9
 """The base must do the same in so many processes, each with its own hash seed and addresses.
 
-More are used if the sides differ only in an order, since that may be the order of a set.
+The order of a set depends on those, and any result may depend on that order. The first few
+processes spare the others most findings that do not hold.
 """
 
 LONG_TEXT = 120
@@ -61,12 +62,11 @@ class Witnesses:
     def confirm(self, finding: Finding, place: Place) -> Difference | None:
         """Return a finding as a difference at a changed line, if the fresh processes repeat it."""
         program = (*self._prelude, *_tidied(finding))
-        before, after = (run.outcomes[-1] for run in finding.pair)
-        is_reordered = sorted(before.text + before.printed) == sorted(after.text + after.printed)
-        run = partial(self._run, BASES_FOR_AN_ORDER if is_reordered else BASES)
-        (runs,) = run([program])
-        if not _is_repeated(finding, program, runs):
-            return None
+        for bases in (FIRST_BASES, BASES):
+            (runs,) = self._run(bases, [program])
+            if not _is_repeated(finding, program, runs):
+                return None
+        run = partial(self._run, FIRST_BASES)
         program, runs = _clearest(program, runs, finding.contrast, run)
         return _difference(program, runs, finding.contrast, place)
 

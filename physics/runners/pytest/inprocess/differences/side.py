@@ -44,6 +44,9 @@ class Side:
     def __init__(self, request: SideRequest) -> None:
         """Make the project importable, with probes around the change unless it is to be exact."""
         self._request = request
+        # Where an object lies in a page of memory is not random, and its hash comes from that.
+        shift = int(os.environ["PYTHONHASHSEED"])
+        self._padding = [bytes(size) for size in range(2, 480, 16) for _ in range(shift)]
         os.chdir(request["project"])
         os.environ.update(PWD=request["project"], TMPDIR=request["temporary"])
         self._path_of = cache(path_finder(request["project"]))
