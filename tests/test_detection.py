@@ -41,6 +41,10 @@ def chosen(root, files, arguments=(), runners=()):
             package("run-s t:*", **{"t:a": "jest a", "t:ui": "jest b", "t:a:watch": "jest"}),
             "jest a ; jest b",
         ),
+        (
+            package('pnpm run "/^t:.*/"', **{"t:lint": "eslint .", "t:spec": "vitest run"}),
+            "command npm test ; vitest run",
+        ),
         (package("run-s t:**", **{"t:a": "jest a", "t:a:b": "jest b"}), "jest a ; jest b"),
         (
             package("run-s t:*", **{"t:node": "mocha", "t:browser": "karma start"}),

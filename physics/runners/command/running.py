@@ -16,6 +16,7 @@ from physics.runners.command.claims import (
 from physics.runners.shared.commands import folder_and_parents
 from physics.runners.shared.hangs import CommandMonitor
 from physics.runners.shared.javascript.installed import MODULES
+from physics.runners.shared.javascript.scripts import VARIABLES
 from physics.runners.shared.javascript.workspaces import manifest_error, manifest_of
 from physics.runners.shared.jobs import Job, Report, ReportedTest
 from physics.runners.shared.outline import clean_title
@@ -82,7 +83,7 @@ def _set_up(job: Job) -> None:
     job.variables |= {f"npm_package_{key}": str(value) for key, value in fields.items()}
     job.variables |= {
         "PATH": path_with(*programs, *node, *tools["folders"]),
-        "CI": "true",
+        **VARIABLES,
         "INIT_CWD": str(job.folder),
         "npm_config_update_notifier": "false",
     }

@@ -25,6 +25,7 @@ from physics.runners.shared.javascript.managers import not_installed, remedy_in
 from physics.runners.shared.javascript.packages import SuiteChecks, packages_choice, suite_checks_of
 from physics.runners.shared.javascript.reports import is_a_type_test
 from physics.runners.shared.javascript.scripts import (
+    VARIABLES,
     ScriptCommand,
     ScriptStep,
     commands_in,
@@ -217,8 +218,7 @@ class NodeTool(Tool):
     def set_up(self, job: Job) -> None:
         """Check the manifest, set the job's variables and run the entry's earlier steps.
 
-        `CI` is set, so that no tool writes a missing snapshot or waits for changes. Raise `Ended`
-        if the manifest is invalid or a step fails.
+        Raise `Ended` if the manifest is invalid or a step fails.
         """
         folders = (job.project / above for above in folder_and_parents(job.command.folder))
         programs = [folder / MODULES / ".bin" for folder in folders]
@@ -226,7 +226,7 @@ class NodeTool(Tool):
         manifest = job.command.folder + MANIFEST
         if manifest in job.files and (error := manifest_error(manifest, job.read(manifest))):
             raise job.exit_error(Completed(1, error), "before it began")
-        job.variables |= {"PATH": path, "CI": "true"}
+        job.variables |= {"PATH": path, **VARIABLES}
         job.run_earlier_steps()
 
 

@@ -25,6 +25,9 @@ needs_the_network = re.compile(
 ).fullmatch
 """Such a step installs or uploads, and tests nothing."""
 
+VARIABLES = {"CI": "true", "pnpm_config_verify_deps_before_run": "false"}
+"""With these, no tool writes a missing snapshot, waits for changes or tries to install packages."""
+
 _MANAGERS = ("npm", "pnpm", "yarn", "bun")
 _SCRIPT_RUNNERS = ("run-s", "run-p", "npm-run-all", "npm-run-all2")
 _PLAIN_WORDS = ("run", "run-script", "-s", "--silent", "--if-present")
@@ -33,6 +36,8 @@ _is_a_preparing_script = re.compile(r"^pretest|(^|:)(pre|post)?(build|compile|ge
 _MAKE_NOTHING = CHECKERS - {"mkdir", "cp"}
 _checks_style = re.compile(r"lint\b|\b(check|format|tsd)\b").search
 _needs_a_shell = re.compile(r"[$`*?<>|;&(~]").search
+_selector_in = re.compile(r"/(.{1,100})/").fullmatch
+"""pnpm runs each script whose name matches such a regular expression."""
 _is_a_launcher = re.compile(r"(cross-)?env|npx|pnpm|yarn|exec|[A-Za-z_]\w*=.*").fullmatch
 _is_interactive = re.compile(r"watch|debug|inspect|browser|e2e|ui$").search
 _pieces_of = re.compile(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*"|`[^`]*`|&&|\|\||.""", re.S).findall
@@ -192,6 +197,10 @@ def _inlined_steps(step: ScriptStep, scripts: Mapping[str, object]) -> list[Scri
             return None  # The step stays whole, so that the program itself expands the braces.
         called = [name for pattern in wanted for name in scripts if _matches(name, pattern)]
         return [inner for name in called for inner in steps_of(scripts, name, context, callers)]
+    if words[at] == "pnpm" and len(named) == 1 and (selector := _selector_in(named[0])):
+        with suppress(re.error):
+            called = sorted(filter(re.compile(selector[1]).search, scripts))
+            return [one for name in called for one in steps_of(scripts, name, context, callers)]
     options = named[: named.index("--")] if "--" in named else named
     if not named or named[0] not in scripts or any(map(_names_other_packages, options)):
         return None
