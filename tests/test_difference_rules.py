@@ -9,7 +9,7 @@ import pytest
 
 from physics.core.renames import Address, Named, Rename
 from physics.runners.pytest.differences.annotations import admits
-from physics.runners.pytest.differences.comparing import Comparer
+from physics.runners.pytest.differences.comparing import Comparer, Contrast, Finding
 from physics.runners.pytest.differences.fairness import Fairness
 from physics.runners.pytest.differences.patterns import matching_texts
 from physics.runners.pytest.differences.programs import completed, parsed
@@ -17,6 +17,7 @@ from physics.runners.pytest.differences.shrinking import shrink
 from physics.runners.pytest.differences.sides import Outcome, Pair, Run
 from physics.runners.pytest.differences.translation import Translation
 from physics.runners.pytest.differences.values import Values
+from physics.runners.pytest.differences.witnesses import Witnesses
 from physics.runners.pytest.inprocess.differences.focus import Focus
 from physics.runners.pytest.inprocess.differences.public_names import PublicNames
 from physics.runners.pytest.inprocess.differences.temporary_paths import TemporaryPaths
@@ -237,3 +238,19 @@ def test_a_private_name_excuses_a_text_even_past_where_that_is_cut(ending, diffe
     before, after = (returns(show(f"{'a ' * 600}{name}")) for name in (ending, "lines"))
     comparer = Comparer(Translation([]), ["_items"], [])
     assert bool(comparer.contrast(before, after)) == differs
+
+
+@pytest.mark.parametrize("odd_one, is_shown", [(None, True), (2, False), (9, False)])
+def test_a_finding_is_dropped_if_any_fresh_base_does_otherwise(odd_one, is_shown):
+    base, new = (Run([returns(text)], exact=text) for text in "12")
+
+    def start(is_new, seed):
+        runs = []
+
+        def begin(programs, manner):
+            runs[:] = [new if is_new or seed == odd_one else base] * len(programs)
+
+        return SimpleNamespace(send=print, start=begin, finish=lambda: runs)
+
+    finding = Finding(("pick()",), Contrast("returns", "returns"), Pair(base, new))
+    assert bool(Witnesses(start, Translation([]), []).confirm(finding, ("a.py", 1))) == is_shown

@@ -243,19 +243,6 @@ def test_options_variables_and_callbacks_are_varied(tmp_path):
         assert text in code
 
 
-@pytest.mark.long
-def test_a_result_that_depends_on_addresses_is_no_difference(tmp_path):
-    names = [f"rule_{number}" for number in range(8)]
-    source = "".join(f"def {name}():\n    pass\n" for name in names)
-    source += f"def any_rule():\n    return next(iter({{{', '.join(names)}}})).__name__\n"
-    tests = "import shop\n\ndef test_any():\n    assert shop.any_rule()\n"
-    shop = Shop.new(tmp_path / "shop", {"shop.py": source, "tests/test_shop.py": tests})
-    shop.edit("shop.py", "def rule_0", "_SPARE = [lambda: 0 for _ in range(5)]\ndef rule_0")
-    shop.edit("shop.py", ".__name__", ".__qualname__")
-    reviewed = shop.review()
-    assert reviewed.searched.tried and not reviewed.differences
-
-
 def test_a_refactor_shows_nothing(shop):
     for old, new in REFACTORS:
         shop.edit("shop.py", old, new)
