@@ -24,7 +24,7 @@ HANG_S = 10
 """Code that takes longer is taken to hang."""
 
 MEMORY_MB = 2048
-_ADDRESS = re.compile(r"(?<= at )0x[0-9a-f]+")
+_ADDRESS = re.compile(r"(?<= at )0x[0-9a-fA-F]+")
 
 
 @dataclass(frozen=True)
