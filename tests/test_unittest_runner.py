@@ -8,6 +8,8 @@ from environments import Venv
 
 from physics import Review, Workspace
 from physics.project.adoption.settings import choose_settings
+from physics.runners.django.commands import ports_for
+from physics.runners.pytest.declared import Part
 
 CASE = "import unittest\n\nclass T(unittest.TestCase):\n    def test_it(self): ...\n"
 MANAGE = {"manage.py": "import django", "shop/tests.py": CASE}
@@ -161,3 +163,11 @@ def test_the_files_of_a_scripts_second_suite_are_named_as_left_out(tmp_path):
     project_with(tmp_path, {"runtests.py": script, "test_a.py": CASE, "test_b.py": CASE})
     adopted = Calc(tmp_path).json("adopt")
     assert (adopted["tests"]["passed"], adopted["leave_out"]) == (1, ["/test_b.py"])
+
+
+def test_only_the_port_of_postgresql_is_opened(tmp_path):
+    (tmp_path / "settings.py").write_text(
+        "DATABASES = {'a': {'ENGINE': 'django.db.backends.mysql', 'OPTIONS': {}, 'PORT': 3306},\n"
+        "'b': {'ENGINE': 'django.db.backends.postgresql', 'PORT': 5433}}"
+    )
+    assert ports_for(Part(tmp_path, ["settings.py"])) == [5433]

@@ -21,6 +21,8 @@ _ports_in = re.compile(
     r"""(?m)(?:^\s*["']|[{,]\s*["'])PORT["']\s*:[^\n}]*?\b(\d{4,5})\b"""
     r"""|\bpostg\w+://[^\s"']*(?:localhost|127\.0\.0\.1):(\d{4,5})\b"""
 ).findall
+_OTHER_DATABASE = re.compile(r"backends\.(mysql|oracle)\b(?:[^{}]|\{[^{}]*\})*")
+"""This matches the rest of another database's settings, whose port must stay closed."""
 _NEEDLESS = ("--parallel", "--keepdb", "--noinput", "--no-input", "--failfast", "--shuffle", "auto")
 
 
@@ -81,6 +83,7 @@ def ports_for(part: Part) -> list[int]:
     texts = (re.sub(r"(?m)^\s*#.*", "", text) for text in texts if "DATABASE" in text)
     ports = set()
     for text in filter(_uses_postgresql, texts):
-        named = (int(port or in_a_url) for port, in_a_url in _ports_in(text))
+        found = _ports_in(_OTHER_DATABASE.sub("", text))
+        named = (int(port or in_a_url) for port, in_a_url in found)
         ports |= {port for port in named if port < 1 << 16} or {POSTGRESQL}
     return sorted(ports)
