@@ -71,7 +71,7 @@ def compare_with_pytest(make_sorter: SorterFactory, rounds: int) -> Iterator[Row
     )
     pytest_s = times["pytest"].wall_s
     yield Row("pytest, 20,000 cases", f"{pytest_s:.2f} s")
-    yield Row("pytest-xdist, 20,000, run once", f"{bench.pytest('-n', 'auto').wall_s:.2f} s")
+    yield Row("pytest-xdist, 20,000, run once", f"{bench.pytest('-pxdist', '-nauto').wall_s:.2f} s")
     yield Row("`status`, which is nearly all start-up", f"{times['status'].wall_s:.2f} s")
     yield Row("The bare limit, 20,000", f"{times['bare'].wall_s:.2f} s")
     yield speedup_row("`press --no-cache`, 20,000", times["press"].wall_s, pytest_s, 20)
@@ -114,7 +114,9 @@ def measure_scaling(make_sorter: SorterFactory, rounds: int) -> Iterator[Row]:
     )
     work = "`press --no-cache`, 200,000"
     timing = times["large"]
-    yield slowdown_row(f"{work}: CPU against the bare limit", timing.cpu_s, times["bare"].cpu_s, 2)
+    yield slowdown_row(
+        f"{work}: CPU against the bare limit", timing.cpu_s, times["bare"].cpu_s, 1.8
+    )
     yield slowdown_row(f"{work}: time against 20,000", timing.wall_s, times["medium"].wall_s, 12)
     peak = peak_mb(large.root, [PHYSICS, *press])
     yield Row(f"{work}: peak memory, all processes", f"{peak:.0f} MB", "under 500 MB", peak < 500)

@@ -15,6 +15,7 @@ from physics.hatch import hatch
 from physics.inputs.changes import Edits
 
 PHYSICS = str(Path(sys.executable).with_name("physics"))
+PYTEST_AT_ITS_BEST = "-q --disable-plugin-autoload --assert=plain -p no:cacheprovider".split()
 _BODY = "body/sorter.py"
 _TEST = """\
 import json, sys, pytest
@@ -53,7 +54,7 @@ class Sorter:
 
     def pytest(self, *arguments: str) -> Timing:
         """Time pytest on the same cases."""
-        options = ["-q", "-p", "no:cacheprovider", "-p", "no:hypothesispytest", *arguments]
+        options = [*PYTEST_AT_ITS_BEST, *arguments]
         return timed(self.root, [sys.executable, "-m", "pytest", *options, "test_sorting.py"])
 
     def bare(self) -> Timing:
