@@ -4,7 +4,6 @@ A command imports the modules that print its result only when it runs, so that `
 """
 
 import gc
-import signal
 import sys
 from importlib import import_module
 
@@ -34,6 +33,20 @@ def main() -> None:
     """Run the command that the arguments name, loading no other, so that it starts quickly."""
     # A command is short and makes few cycles; looking for them costs a tenth of a large press.
     gc.disable()
+    has_a_folder = sys.argv[1:2] == ["-C"]
+    words = sys.argv[3:] if has_a_folder else sys.argv[1:]
+    if words[:1] == ["hook"] and len(words) == 2:
+        from physics.agents.hooks.quiet import is_quiet
+
+        if is_quiet(words[1], sys.argv[2] if has_a_folder else "."):
+            return print("{}")
+    return _run(words)
+
+
+def _run(words: list[str]) -> None:
+    """Load the command that the words begin with, and run it."""
+    import signal
+
     sys.set_int_max_str_digits(0)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
 
@@ -41,7 +54,6 @@ def main() -> None:
     from physics.cli.terminal import exit_for_broken_pipe, guard_stderr
 
     guard_stderr()
-    words = sys.argv[3:] if sys.argv[1:2] == ["-C"] else sys.argv[1:]
     name = words[0] if words else None
     modules = [module for module, names in COMMANDS.items() if name in names]
     for module in modules or COMMANDS:

@@ -6,13 +6,12 @@ import traceback
 from pathlib import Path
 from typing import Annotated
 
+from physics.agents.hooks.quiet import PAYLOAD_BYTES
 from physics.cli.app import AsJson, Exit, command
 from physics.cli.options import argument
 from physics.cli.terminal import complain, say, say_json
 from physics.core.encoding import Json
 from physics.core.words import did_you_mean
-
-PAYLOAD_BYTES = 64 << 20
 
 FAILED = Exit.RED
 """Every agent takes this exit code for a hook that failed. Any higher one sends some agent back."""

@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from physics.core.errors import Refusal
-from physics.core.ids import hash_bytes
+from physics.execution.cache_place import cache_place
 from physics.execution.folders import remove_tree, temporary_root
 
 UNUSED_S = 30 * 24 * 3600
@@ -23,9 +23,7 @@ _DIFFERENCES, _COPIES, _PROJECT = ".differences", ".copies", ".project"
 
 def build_cache_path(project: str) -> Path:
     """Return the path of a project's build cache, whether or not it exists."""
-    caches = os.environ.get("XDG_CACHE_HOME", "")
-    root = Path(caches if os.path.isabs(caches) else Path.home() / ".cache", "physics").resolve()
-    return root / hash_bytes("kept", os.fsencode(project))[:16]
+    return Path(cache_place(project))
 
 
 def differences_path(project: str) -> Path:
@@ -84,7 +82,7 @@ def places_of(cache: Path) -> list[Path]:
     """Return a build cache, and the folders and links that are removed together with it."""
     link = cache.with_suffix(_COPIES)
     copies = [link.readlink()] if _is_ours(link) else []
-    return [cache, *copies, link, cache.with_suffix(_DIFFERENCES), cache.with_suffix(_PROJECT)]
+    return [cache, *copies, link, *map(cache.with_suffix, [_DIFFERENCES, ".quiet", _PROJECT])]
 
 
 def remove_build_cache(cache: Path) -> None:

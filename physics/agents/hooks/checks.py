@@ -8,6 +8,7 @@ from pathlib import Path
 from textwrap import indent
 from typing import NamedTuple, TypeAlias
 
+from physics.agents.hooks.watching import paths_of_folder, paths_of_project
 from physics.commands.opened import OpenWorkspace
 from physics.core.causes import grouped, others_line
 from physics.core.claims.commitments import Undeclared
@@ -79,6 +80,12 @@ class ClickCheck:
         """Prepare to check the current files of a workspace."""
         self._workspace = workspace
         self.home = workspace.home
+
+    def watched(self) -> list[str]:
+        """Return paths of which one changes whenever the fingerprint does."""
+        root = self._workspace.root
+        own = self._workspace.bundle_folder if self.home == root else root  # Git may ignore this.
+        return [*paths_of_project(self.home), *paths_of_folder(own)]
 
     def _folder(self, store: Store) -> Folder:
         """Return the files to check."""
@@ -176,6 +183,10 @@ class ReviewCheck:
     def command(self) -> str:
         """Return what a person runs to make the same check."""
         return "physics review HEAD" if self._base == "HEAD" else "physics review"
+
+    def watched(self) -> list[str]:
+        """Return paths of which one changes whenever the fingerprint does."""
+        return paths_of_project(self.home)
 
     def _commits(self) -> list[str]:
         """Return the commits of HEAD and of the base."""

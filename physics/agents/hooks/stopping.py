@@ -4,18 +4,20 @@ import os
 import signal
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from enum import Enum, auto
 from pathlib import Path
 
 from physics.agents.hooks.agents import AGENTS, Task, Turn, parse_turn
 from physics.agents.hooks.checks import Check, Keep, Verdict, check_for, describe_differences
 from physics.agents.hooks.memory import HookState, locked_state
+from physics.agents.hooks.quiet import remember_quiet
 from physics.agents.hooks.settings import allowed_seconds
 from physics.agents.loop.goals import ROUND_VARIABLE
 from physics.core.encoding import Json
 from physics.core.errors import PhysicsError, Unknown
 from physics.core.ids import hash_value, short
+from physics.core.stamps import stamp_of, time_to_settle_s
 from physics.core.words import printable
 
 MOST_TIMES = 3
@@ -23,6 +25,9 @@ MOST_TIMES = 3
 
 MOST_WAIT_S = 1800
 """The check waits this long for a subagent. An idle teammate is listed for as long as it lives."""
+
+MOST_SETTLING_S = 0.1
+"""A hook waits at most this long for the clock to pass the time of the files' last change."""
 
 SHARE_OF_TIMEOUT = 0.9
 """A check is stopped after this much of the hook's time, since an agent drops a late answer."""
@@ -83,6 +88,7 @@ def _decide(agent: str, turn: Turn, check: Check) -> tuple[str, str]:
         files = check.fingerprint()
         if files in ("", state.green):
             state.conversations.pop(conversation, None)
+            _remember_if_quiet(check, state)
             return "", ""
         if background == _Background.EDITING:
             return "", "physics: the files will be checked when the background work has ended."
@@ -101,6 +107,8 @@ def _decide(agent: str, turn: Turn, check: Check) -> tuple[str, str]:
             if verdict.unknown:
                 return "", _notice_of(verdict)
             if not (reason := _new_differences(verdict, conversation, state)):
+                del state.conversations[conversation]
+                _remember_if_quiet(check, state)
                 return "", ""
         if is_new_prompt:
             times = 0
@@ -109,6 +117,21 @@ def _decide(agent: str, turn: Turn, check: Check) -> tuple[str, str]:
             return "", reason
         state.conversations[conversation] = files, times + 1
         return reason, ""
+
+
+def _remember_if_quiet(check: Check, state: HookState) -> None:
+    """Let the next hooks answer at once, for as long as no file changes.
+
+    The files are looked at again after their stamps are taken, or an edit in between would be lost.
+    """
+    with suppress(OSError, PhysicsError):
+        stamps = {path: stamp_of(path) for path in check.watched()}
+        if (wait_s := time_to_settle_s(list(stamps.values()))) > MOST_SETTLING_S:
+            return
+        time.sleep(wait_s)
+        if check.fingerprint() in ("", state.green):
+            names = [key.partition(" ")[2] for key in (*state.conversations, *state.tasks)]
+            remember_quiet(str(check.home), list(AGENTS), stamps, names)
 
 
 def _notice_of(verdict: Verdict) -> str:
