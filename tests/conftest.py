@@ -19,6 +19,7 @@ settings.load_profile("seeded")
 os.environ.pop("GITHUB_STEP_SUMMARY", None)  # the tests' own failures are no news to CI
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each command would compile physics afresh
 os.environ["PHYSICS_ENCODER"] = "none"  # the same landings with the extra and without it
+os.environ["PHYSICS_STANDBY"] = "off"  # the tests of the standby turn it on
 os.environ["PHYSICS_DIFFERENCES"] = "off"  # the tests of that search turn it on
 
 

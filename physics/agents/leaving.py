@@ -254,7 +254,7 @@ class _Plan:
         for path, data in self._contents.items():
             path.write_bytes(data)
         for path in self._folders:
-            if path.is_symlink():
+            if path.is_symlink() or path.is_file():
                 path.unlink()
             elif path.exists():
                 remove_tree(str(path))

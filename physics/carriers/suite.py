@@ -58,6 +58,7 @@ class SuiteCarrier:
         paths = sorted(set(snapshot["paths"]).difference(self._tests.paths))
         self._source = Source(self._folder / snapshot["folder"], paths, machine)
         self._request = RunRequest.from_json(given)
+        self._only_gets_ready = given.get("ready", False)
         return self
 
     def step(self, stimulus: Json) -> list[Event]:
@@ -70,6 +71,9 @@ class SuiteCarrier:
         The failure messages and the timings are recorded as blobs. If the runner does not finish,
         `out` is None and the ending says why.
         """
+        if self._only_gets_ready:
+            self._runner.get_ready(self._source, self._tests)
+            return None, RETURNED
         try:
             if self._request.only_lists:
                 report = self._runner.collect(self._source, self._tests)

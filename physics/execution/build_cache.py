@@ -82,16 +82,17 @@ def places_of(cache: Path) -> list[Path]:
     """Return a build cache, and the folders and links that are removed together with it."""
     link = cache.with_suffix(_COPIES)
     copies = [link.readlink()] if _is_ours(link) else []
-    return [cache, *copies, link, *map(cache.with_suffix, [_DIFFERENCES, ".quiet", _PROJECT])]
+    beside = map(cache.with_suffix, [_DIFFERENCES, ".quiet", ".standby", _PROJECT])
+    return [cache, *copies, link, *beside]
 
 
 def remove_build_cache(cache: Path) -> None:
     """Remove a build cache, and all that belongs to it."""
     for place in places_of(cache):
-        if place.is_symlink():
-            place.unlink()
-        else:
+        if place.is_dir() and not place.is_symlink():
             remove_tree(str(place))
+        else:
+            place.unlink(missing_ok=True)
 
 
 def _remove_stale_caches(root: Path) -> None:

@@ -19,6 +19,7 @@ from physics.execution.packages import ALL_PACKAGES
 from physics.execution.pool import WORKERS_PATH, Pool
 from physics.execution.protocol import Failure, Fault, Reply, Request, WorkerSpec
 from physics.execution.secrets import declared_variables
+from physics.execution.spares import spares
 
 
 class Executor:
@@ -44,11 +45,17 @@ class Executor:
             self.installed.add([ALL_PACKAGES])  # A cluster's workers do not report packages.
         else:
             self.pool = Pool(store.root, environment, self.read, self.installed.add)
+            if spare := spares.take(store.root, self.installed):
+                self.pool.take_over(spare)
             self.jobs = options.jobs or _cores()
 
     def run(self, request: Request) -> Reply:
         """Have one worker answer the lines of a request that fit in a time slice, at least one."""
         return self.pool.run_batch(*request)
+
+    def want_again(self, request: Request) -> None:
+        """Ask that the next command find a worker ready, which has answered this request."""
+        spares.want(self._store.root, self._environment, request)
 
     def run_to_the_end(self, request: Request) -> tuple[list[bytes], Failure | None]:
         """Run a whole request, and return its answers and the failure that stopped it, if any.

@@ -36,17 +36,10 @@ class OpenedPackages:
     def add(self, names: Iterable[str]) -> None:
         """Record in the index that a worker opened these packages, ignoring any other names."""
         with self._lock:
-            new = {name for name in set(names) - self._names if self._is_a_package(name)}
+            new = {name for name in set(names) - self._names if _is_a_package(name, self._sites)}
             self._names |= new
             if new:
                 self._index.keep_package_stamps({name: self._stamp(name) for name in new})
-
-    def _is_a_package(self, name: str) -> bool:
-        """Return whether an untrusted name is `ALL_PACKAGES` or an installed package."""
-        is_plain = name.isidentifier() and name != "__pycache__"
-        return name == ALL_PACKAGES or (
-            is_plain and any(os.path.isdir(f"{s}/{name}") for s in self._sites)
-        )
 
     def to_json(self) -> Json:
         """Return the opened packages and their stamp, for a contact's ledger entry."""
@@ -63,7 +56,7 @@ class OpenedPackages:
         recorded = contact.get("packages")
         if not (isinstance(recorded, dict) and isinstance(recorded.get("names"), list)):
             return False
-        names = list(filter(self._is_a_package, map(str, recorded["names"])))
+        names = [name for name in map(str, recorded["names"]) if _is_a_package(name, self._sites)]
         if recorded != self._current_stamp(names):
             return False
         self.add(names)
@@ -71,4 +64,21 @@ class OpenedPackages:
 
     def _current_stamp(self, names: list[str]) -> Json:
         """Return these package names with one stamp for the current state of their files."""
-        return {"names": names, "stamp": hash_value("packages", list(map(self._stamp, names)))}
+        return _with_one_stamp(names, map(self._stamp, names))
+
+
+def stamp_of_packages(names: Iterable[str], sites: Sequence[str]) -> Json:
+    """Return what `OpenedPackages.to_json` would, if only these packages had been opened."""
+    known = sorted(name for name in names if _is_a_package(name, sites))
+    return _with_one_stamp(known, (stamp(name, sites) for name in known))
+
+
+def _with_one_stamp(names: list[str], stamps: Iterable[str]) -> Json:
+    """Return some packages' names with one stamp that stands for all of theirs."""
+    return {"names": names, "stamp": hash_value("packages", list(stamps))}
+
+
+def _is_a_package(name: str, sites: Sequence[str]) -> bool:
+    """Return whether an untrusted name is `ALL_PACKAGES` or an installed package."""
+    is_plain = name.isidentifier() and name != "__pycache__"
+    return name == ALL_PACKAGES or (is_plain and any(os.path.isdir(f"{s}/{name}") for s in sites))

@@ -13,6 +13,7 @@ from itertools import count
 from pathlib import Path
 
 from physics.core.encoding import decode
+from physics.core.stamps import stamp_of
 from physics.execution.environment import Environment
 from physics.execution.folders import SHARED_MEMORY, name_server_folder, remove_tree, write_files
 from physics.execution.pair import Pair
@@ -22,6 +23,7 @@ from physics.execution.protocol import (
     Fault,
     Limits,
     Reply,
+    Sandbox,
     WorkerPlan,
     WorkerSpec,
 )
@@ -112,6 +114,8 @@ class Pool:
         self._servers: dict[int, ForkServer] = {}
         self._ended: list[ForkServer] = []
         self._idle: list[Worker | Pair] = []
+        self._spares: dict[str, tuple[Worker, list[int]]] = {}
+        """Each key of a spec may have a worker from before the command, and its places' inodes."""
         self._signalled: set[int] = set()
         self._written: set[Path] = set()
         self._numbers = count()
@@ -120,6 +124,33 @@ class Pool:
     def prepare(self, attempt: int = 1) -> None:
         """Start a fork server, so that it can load while the command does something else."""
         self._server(attempt)
+
+    def set_aside(self) -> None:
+        """Make spares of the idle workers, for a later command's pool to take over."""
+        workers = (worker for worker in self._idle if isinstance(worker, Worker))
+        self._spares = {worker.spec.key: (worker, _inodes_in(worker.plan)) for worker in workers}
+        self._idle = []
+
+    def take_over(self, other: "Pool") -> None:
+        """Take the fork servers and the spare workers of a pool. This one must have none yet."""
+        self._servers, self._ended, self._numbers = other._servers, other._ended, other._numbers
+        self._spares = other._spares
+        for worker, _ in self._spares.values():
+            worker.report_to(self.stop, self._on_packages_opened)
+
+    def _spare_for(self, spec: WorkerSpec) -> Worker | None:
+        """Return a spec's spare worker, if it is alive and confined just as a new one would be."""
+        if spec.key not in self._spares:
+            return None
+        worker, inodes = self._spares.pop(spec.key)
+        sandbox = self._sandbox(spec)
+        is_as_new = sandbox.items() <= worker.plan.items() and inodes == _inodes_in(worker.plan)
+        is_at_home = worker.plan["files"].startswith(str(self._server(spec.attempt).folder))
+        if is_as_new and is_at_home and worker.is_waiting:
+            worker.spec = spec
+            return worker
+        worker.close()
+        return None
 
     def _server(self, attempt: int) -> ForkServer:
         """Return the fork server for an attempt, and start one if none is running."""
@@ -179,7 +210,7 @@ class Pool:
     def close(self) -> None:
         """End every worker and fork server, and return when no process of this pool is left."""
         self.stop.set()
-        for worker in self._idle:
+        for worker in (*self._idle, *(spare for spare, _ in self._spares.values())):
             worker.close()
         servers = [*self._servers.values(), *self._ended]
         for server in servers:
@@ -214,7 +245,7 @@ class Pool:
                     self._idle.remove(worker)
                     return worker
             if spec.partner is None:
-                return self._start(spec)
+                return self._spare_for(spec) or self._start(spec)
             one, other = socket.socketpair()
             with one, other:
                 return Pair(self._start(spec, one), self._start(spec.partner, other))
@@ -234,29 +265,37 @@ class Pool:
         (private / "scratch").mkdir(parents=True)
         (private / "shm").mkdir()
         scratch, cache = str(private / "scratch"), str(home / "cache")
+        sandbox = self._sandbox(spec)
+        return {
+            **sandbox,
+            "files": str(home / "files"),
+            "scratch": scratch,
+            "cache": cache,
+            "shm": str(private / "shm"),
+            "empty": str(folder / "empty"),
+            "environment": {
+                **sandbox["variables"],
+                **dict.fromkeys(["HOME", "TMPDIR"], scratch),
+                **dict.fromkeys(["XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], cache),
+            },
+        }
+
+    def _sandbox(self, spec: WorkerSpec) -> Sandbox:
+        """Return what a spec's workers may do, apart from using their own folders."""
         hidden = self.read_policy.hidden_for(spec.needs, spec.forbidden)
         declared = self.read_policy.declared(spec.needs, [*spec.tools, *spec.lasting])
         return {
             **self.read_policy.plan(declared, hidden),
             "role": spec.role,
             "alias": "body" if spec.role in _BODY_ROLES else "derive",
-            "files": str(home / "files"),
-            "scratch": scratch,
-            "cache": cache,
             "lasting": spec.lasting,
-            "shm": str(private / "shm"),
-            "empty": str(folder / "empty"),
             "shared_memory": not any(is_within(path, [SHARED_MEMORY]) for path in hidden),
             "network": spec.needs.network,
             "loopback": spec.loopback,
             "ports": spec.needs.ports,
             "memory_mb": spec.memory_mb,
             "secrets": placeholders_for(spec.needs),
-            "environment": {
-                **declared_variables(spec.needs),
-                **dict.fromkeys(["HOME", "TMPDIR"], scratch),
-                **dict.fromkeys(["XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], cache),
-            },
+            "variables": declared_variables(spec.needs),
         }
 
     def _write_spec_files(self, spec: WorkerSpec, server_folder: Path) -> Path:
@@ -268,6 +307,12 @@ class Pool:
             write_files(folder, ((p, self._read(f.id), f.executable, f.link) for p, f in files))
             self._written.add(folder)
         return home
+
+
+def _inodes_in(plan: WorkerPlan) -> list[int]:
+    """Return the inode of each place in a plan, or 0. The kernel's rules hold for those alone."""
+    places = [*plan["listed"], *plan["read_files"], *plan["read_folders"], *plan["covered"]]
+    return [(stamp_of(place) or (0, 0, 0, 0))[2] for place in (*places, plan["scratch"])]
 
 
 def _raise_descriptor_limit() -> None:

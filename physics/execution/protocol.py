@@ -115,20 +115,13 @@ class ReadRules(TypedDict):
     """An empty folder is mounted over each of these, to hide even the names in it."""
 
 
-class WorkerPlan(ReadRules):
-    """What a new worker is sent first: its role, its folders and the limits of its sandbox."""
+class Sandbox(ReadRules):
+    """A worker's role, and all that it may do besides using its own folders."""
 
     role: str
     alias: str
     """Messages show this name in place of the path `files`."""
-    files: str
-    scratch: str
-    cache: str
-    """The workers of one spec share this writable folder."""
     lasting: Sequence[str]
-    shm: str
-    """This folder is mounted as the worker's own /dev/shm."""
-    empty: str
     shared_memory: bool
     """If true, a worker that cannot have its own /dev/shm may use the machine's."""
     network: bool
@@ -138,6 +131,20 @@ class WorkerPlan(ReadRules):
     memory_mb: float
     secrets: dict[str, str]
     """This maps each spelling of a secret to its placeholder."""
+    variables: dict[str, str]
+    """These are the environment variables that the bundle declares."""
+
+
+class WorkerPlan(Sandbox):
+    """What a new worker is sent first: its sandbox and its own folders."""
+
+    files: str
+    scratch: str
+    cache: str
+    """The workers of one spec share this writable folder."""
+    shm: str
+    """This folder is mounted as the worker's own /dev/shm."""
+    empty: str
     environment: dict[str, str]
 
 

@@ -76,6 +76,20 @@ class Worker:
                 descriptors.append(wire.fileno())
             socket.send_fds(requests, [b"."], descriptors)
 
+    def report_to(
+        self, stop: threading.Event, on_packages_opened: Callable[[list[str]], None]
+    ) -> None:
+        """Replace the event and the function that this worker was made with."""
+        self._stop, self._on_packages_opened = stop, on_packages_opened
+
+    @property
+    def is_waiting(self) -> bool:
+        """Return whether an idle worker is still there. If it has ended, its sockets say so."""
+        events = select.poll()
+        events.register(self._channel, select.POLLIN)
+        events.register(self._control, select.POLLIN)
+        return not events.poll(0)
+
     def run_batch(self, lines: Sequence[bytes], limits: Limits) -> Reply:
         """Load the worker if necessary, send it a batch, and wait for its reply."""
         failure = self.load()

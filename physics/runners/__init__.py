@@ -101,9 +101,9 @@ class Runner:
     """The interface between physics and a tool that runs tests.
 
     A runner must have `detect` and `run`. Every other member has a safe default, which only makes
-    physics run more tests or ask for a person more often. `collect` and `run` are called in a
-    confined worker. The others are called in the command's own process, and run none of the
-    project's code, unless they say otherwise.
+    physics run more tests or ask for a person more often. `get_ready`, `collect` and `run` are
+    called in a confined worker. The others are called in the command's own process, and run none of
+    the project's code, unless they say otherwise.
     """
 
     program: tuple[str, ...] = ()
@@ -148,6 +148,9 @@ class Runner:
         Unlike the result of `tools`, this is in no cache's key.
         """
         return {}
+
+    def get_ready(self, source: Source, tests: TestFiles) -> None:
+        """Load the tool in a worker that waits for a later command. There are no files yet."""
 
     def collect(self, source: Source, tests: TestFiles) -> RunReport:
         """Return the names and identities of all the tests. By default, this runs them."""

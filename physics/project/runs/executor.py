@@ -5,10 +5,12 @@ Nothing here is cached or recorded. `project/cache/` and `suite_run.py` do that.
 
 import os
 import re
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import count
 from typing import NamedTuple, Self
 
 from physics.carriers import find_carrier
@@ -212,11 +214,26 @@ class SuiteExecutor:
                 spec.needs.reads,
                 *spec.tools,
             ]
-            facts = [self.candidate.id, is_own_suite, attempt, suite.carrier, *access]
+            limits = [spec.memory_mb, spec.load_s, body.environment_key]
+            facts = [self._ordinal, is_own_suite, attempt, suite.carrier, *access, *limits]
             key, folder = hash_value("worker", facts), body.runnable.key[:16]
             spec = replace(spec, key=key, subfolder=folder, forbidden=frozenset())
             given["snapshot"] = {"folder": folder, "paths": sorted(files), **body.runnable.config}
-        return Request(spec, [encode(given)], replace(body.limits, answer_mb=ANSWER_MB))
+        work = Request(spec, [encode(given)], replace(body.limits, answer_mb=ANSWER_MB))
+        if spec.subfolder and not self._ordinal:
+            nothing = {**given["snapshot"], "paths": [], "derive": []}
+            ready = {**RunRequest().to_json(), "machine": given["machine"], "snapshot": nothing}
+            self.session.executor.want_again(work._replace(lines=[encode(ready | {"ready": True})]))
+        return work
+
+    @property
+    def _ordinal(self) -> int:
+        """Return how many candidates this command ran before this one. Each has its own workers.
+
+        Unlike the candidate's id, this is known in advance, and so its workers can be too.
+        """
+        ordinals = self.session.memo.setdefault("ordinals", defaultdict(count().__next__))
+        return int(ordinals[self.candidate.id])
 
     def _machine(self, body: Body, suite: Suite, *, keeps_bytecode: bool) -> Machine:
         """Describe this machine for the worker that will run a suite."""

@@ -7,6 +7,7 @@ worker does not need are imported only when they are used.
 """
 
 from collections.abc import Sequence
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -90,6 +91,11 @@ class Pytest(Runner):
         from physics.runners.pytest.pinning import write_test
 
         return write_test(request)
+
+    def get_ready(self, source: Source, tests: TestFiles) -> None:
+        """Start the process that loads pytest, and load the search for differences."""
+        PytestRun(source, tests, RunRequest()).launcher()
+        import_module("physics.runners.pytest.differences.job")
 
     def collect(self, source: Source, tests: TestFiles) -> RunReport:
         """Return the names and identities of all the tests, without running them."""

@@ -6,7 +6,6 @@ import socket
 import subprocess
 from collections.abc import Iterable
 from contextlib import suppress
-from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -35,11 +34,17 @@ class Launcher:
             )
         inside.running.add(self._process.pid)
 
+    def has_died(self) -> bool:
+        """Return whether the launcher's process has ended."""
+        if self._process.poll() is None:
+            return False
+        inside.running.discard(self._process.pid)
+        return True
+
     def run(self, request: LaunchRequest) -> tuple[int, str, Kill | None]:
         """Run pytest once. Return its exit status, its output, and why it was killed if it was.
 
-        If the launcher itself has died, the status is the launcher's, and the next run gets a new
-        one.
+        If the launcher itself has died, the status is the launcher's.
         """
         self._log.seek(0)
         self._log.truncate()
@@ -47,9 +52,6 @@ class Launcher:
         with suppress(OSError), self._socket.makefile("rb") as answers:
             self._socket.sendall(json.dumps(request).encode() + b"\n")
             answer = answers.readline()
-        if not answer:  # The launcher has died, so the next run needs a new one.
-            shared_launcher.cache_clear()
-            inside.running.discard(self._process.pid)
         status, kill = json.loads(answer) if answer else (self._process.wait(), None)
         self._log.seek(0)
         return status, self._log.read().decode(errors="replace"), kill
@@ -61,5 +63,12 @@ def _folders_of_pytest() -> list[str]:
     return sorted({str(Path(spec.origin).parents[1]) for spec in specs if spec and spec.origin})
 
 
-shared_launcher = cache(Launcher)
-"""Calls with the same arguments share one launcher for the life of the worker."""
+_launchers: dict[object, Launcher] = {}
+
+
+def running_launcher(python: str, editable_folders: tuple[str, ...], lends: bool) -> Launcher:
+    """Return this worker's launcher with these arguments, and start one if none is running."""
+    key = python, editable_folders, lends
+    if key not in _launchers or _launchers[key].has_died():
+        _launchers[key] = Launcher(*key)
+    return _launchers[key]

@@ -26,7 +26,7 @@ from physics.runners.pytest.facts import (
     misses_a_threshold,
     report_of,
 )
-from physics.runners.pytest.launcher import Launcher, shared_launcher
+from physics.runners.pytest.launcher import Launcher, running_launcher
 from physics.runners.pytest.messages import (
     Facts,
     Identified,
@@ -127,7 +127,7 @@ class PytestRun:
             self._scratch.mkdir()
             with programs_use_no_packages(self.python != sys.executable):
                 # The launcher loads pytest while the files are built and copied.
-                self._launcher()
+                self.launcher()
                 if "build" in self._installation:
                     paths = [*source.paths, *self._tests.paths]
                     self._compiled = Build(source, paths, self._scratch).finish()
@@ -230,10 +230,11 @@ class PytestRun:
         output = output.replace(f"{self._scratch}/project/", "").replace(str(self._scratch), "…")
         raise Ended(ending_of(status, facts, normalize_text(output)))
 
-    def _launcher(self) -> Launcher:
+    def launcher(self) -> Launcher:
         """Return the process that has loaded pytest, which is started if there is none."""
         lent = self._installation.get("lends_pytest", False)
-        return shared_launcher(self.python, self.editable_folders, lent)
+        with programs_use_no_packages(self.python != sys.executable):
+            return running_launcher(self.python, self.editable_folders, lent)
 
     def _launch(self) -> tuple[int, str]:
         """Run pytest on a copy, and return its status and output.
@@ -241,7 +242,7 @@ class PytestRun:
         If pytest must be killed to stop a test, it is started again without that test. Raise
         `Ended` if the whole run is out of time, or hangs before any test.
         """
-        launcher = self._launcher()
+        launcher = self.launcher()
         stopped: dict[str, tuple[float, str]] = {}
         while True:
             status, output, kill = launcher.run(self._prepare_launch(stopped))

@@ -159,6 +159,11 @@ class Several(Runner):
         steps = (part.runner.first_step(said, part.arguments, interpreter) for part in parts)
         return next(filter(None, steps), "")
 
+    def get_ready(self, source: Source, tests: TestFiles) -> None:
+        """Load the tool of every command."""
+        for part, part_source, part_tests in _inputs_by_part(source, tests):
+            part.runner.get_ready(part_source, part_tests)
+
     def collect(self, source: Source, tests: TestFiles) -> RunReport:
         """Return the names and identities of the tests of every command."""
         inputs = _inputs_by_part(source, tests)

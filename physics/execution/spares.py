@@ -1,0 +1,84 @@
+"""Workers that are started before the command that will want them, and have run no test.
+
+A command notes which workers it wanted. A standby process then starts the same ones, and offers
+them to the one command that it runs. `physics/cli/standby.py` is that process.
+"""
+
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from physics.execution.environment import Environment
+from physics.execution.installed import OpenedPackages, stamp_of_packages
+from physics.execution.pool import Pool
+from physics.execution.protocol import Request
+
+MOST_SPARES = 3
+
+
+@dataclass
+class Order:
+    """The spare workers that a project's next command is likely to want."""
+
+    root: Path
+    project: Path
+    hidden: set[str]
+    requests: dict[str, Request] = field(default_factory=dict)
+    """Each key of a spec has a request that gets its worker ready, and holds no project's file."""
+
+
+class _Spares:
+    """This process's spare workers, and its order for the next ones."""
+
+    def __init__(self) -> None:
+        """Start with no workers and no order."""
+        self.order: Order | None = None
+        self._is_inherited = False
+        self._pool: Pool | None = None
+        self._packages: dict[str, object] = {}
+
+    def want(self, root: Path, environment: Environment, request: Request) -> None:
+        """Note a worker for the next command, and the request that gets it ready."""
+        if environment.project is None:
+            return
+        if self.order is None or self._is_inherited or self.order.root != root:
+            self.order = Order(root, environment.project, environment.hidden)
+            self._is_inherited = False
+        if len(self.order.requests) < MOST_SPARES:
+            spec = replace(request.spec, files={}, subfolder="", on_output_line=None)
+            self.order.requests.setdefault(spec.key, request._replace(spec=spec))
+
+    def start(self, order: Order) -> None:
+        """Start the workers of an order. It is passed on, if this process wants no others."""
+        self.order, self._is_inherited = order, True
+        environment, opened = Environment(order.hidden, order.project), set[str]()
+        self._pool = pool = Pool(order.root, environment, _no_file, opened.update)
+        for request in order.requests.values():
+            pool.prepare(request.spec.attempt)
+        for request in order.requests.values():
+            pool.run_batch(*request)
+        pool.set_aside()
+        self._packages = stamp_of_packages(opened, environment.sites)
+
+    def take(self, root: Path, installed: OpenedPackages) -> Pool | None:
+        """Give up the spare workers, if they are this workspace's and their code is up to date."""
+        pool = self._pool
+        if not (pool and self.order and self.order.root == root):
+            return None
+        if not installed.unchanged_since({"packages": self._packages}):
+            return self.close()
+        self._pool = None
+        return pool
+
+    def close(self) -> None:
+        """End the spare workers that no command has taken."""
+        if pool := self._pool:
+            self._pool = None
+            pool.close()
+
+
+def _no_file(identity: str) -> bytes:
+    """Raise, since a spare worker is given no file."""
+    raise AssertionError("A spare worker has no files.")
+
+
+spares = _Spares()
