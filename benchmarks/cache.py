@@ -1,29 +1,33 @@
-"""Time clicks in an adopted pytest project, beside pytest, pytest-xdist and pytest-testmon.
+"""Time clicks in an adopted pytest project, beside pytest and pytest-testmon.
 
-The project's `.venv` needs all three, and the project must have clicked. Each edit is undone.
+The project must have clicked. Each edit is undone. So that only its own runs load pytest-testmon,
+install it apart from the project's `.venv`: `pip install --target .venv/testmon pytest-testmon`.
 """
 
 import ast
-import json
 import shutil
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from random import Random
-from statistics import median
+from statistics import geometric_mean
+from subprocess import CompletedProcess
 from tempfile import TemporaryDirectory
 from typing import Annotated, Any
 
 import typer
 
 from benchmarks.reviews import timed
+from benchmarks.timing import wait_until_idle
+from benchmarks.workspaces import PHYSICS
+from physics.core.storage.layout import PROJECT_WORKSPACE
 from physics.inputs.projects.snapshot import read_project
 from physics.runners.pytest.inprocess.functions import functions_in
 
 PYTEST = [".venv/bin/python", "-m", "pytest", "-q"]
-TESTMON = [*PYTEST, "--testmon"]
-CLICK = [sys.executable, "-m", "physics", "click", "--json"]
+TESTMON = ["env", "PYTHONPATH=.venv/testmon", *PYTEST, "--testmon"]
+CLICK = [PHYSICS, "click", "--json"]
+NO_SEARCH = [*CLICK, "--no-differences"]
 
 
 @contextmanager
@@ -74,27 +78,28 @@ def restore_afterwards(*paths: Path) -> Iterator[None]:
                 shutil.move(Path(folder, path.name), path)
 
 
-def time_edits(functions: list[tuple[Path, str, Any]], project: Path) -> dict[str, list[float]]:
-    """Time a click after each function gets a harmless statement, and then one that raises.
+def seconds_of(command: list[str], project: Path) -> tuple[float, CompletedProcess[str]]:
+    """Time a command once the machine is idle, as it is after an agent has thought."""
+    wait_until_idle()
+    return timed(command, project)
 
-    pytest-testmon is timed on the harmless edit. Return the samples of each figure.
+
+def time_edit(file: Path, function: Any, project: Path) -> dict[str, float]:
+    """Time each tool after a function gets a harmless statement, and a click after one that raises.
+
+    There is no figure for a red click if no test calls the function.
     """
-    caches = project / "physics-workspace", project / ".testmondata"
-    samples: dict[str, list[float]] = {"click": [], "testmon": [], "red over green": []}
-    for file, name, function in functions:
-        with restore_afterwards(*caches), insert_statement("assert True", file, function):
-            green_s, result = timed(CLICK, project)
-            testmon_s, _ = timed(TESTMON, project)
-        with restore_afterwards(caches[0]), insert_statement("raise SystemError", file, function):
-            red_s, broken = timed(CLICK, project)
-        samples["click"].append(green_s)
-        samples["testmon"].append(testmon_s)
-        if broken.returncode == 1:
-            samples["red over green"].append(red_s / green_s)
-        ran = json.loads(result.stdout).get("tests_run")
-        summary = f"{green_s:.1f} s, testmon {testmon_s:.1f}, red {red_s:.1f}"
-        print(f"  {name}: {ran} run, {summary}, exits {result.returncode, broken.returncode}")
-    return samples
+    workspace, times = project / PROJECT_WORKSPACE, {}
+    commands = {"click": CLICK, "no search": NO_SEARCH, "testmon": TESTMON}
+    for name, command in commands.items():
+        cache = project / ".testmondata" if command == TESTMON else workspace
+        with restore_afterwards(cache), insert_statement("assert True", file, function):
+            times[name], result = seconds_of(command, project)
+        if result.returncode not in (0, 5):  # With 5, pytest says that it ran no test.
+            raise RuntimeError(f"{command} objects to a harmless edit:\n{result.stdout[-2000:]}")
+    with restore_afterwards(workspace), insert_statement("raise SystemError", file, function):
+        red_s, result = seconds_of(CLICK, project)
+    return times | ({"red over green": red_s / times["click"]} if result.returncode == 1 else {})
 
 
 def main(
@@ -103,24 +108,24 @@ def main(
     functions: Annotated[int, typer.Option(min=1)] = 9,
     seed: int = 0,
 ) -> None:
-    """Print the median seconds of each tool.
+    """Print the seconds of each tool, as a geometric mean where there are several edits.
 
     The first edit, for which nothing is cached, stays in place until the end.
     """
-    times = {"pytest": [timed(PYTEST, project)[0]], "xdist": [timed([*PYTEST, "-n2"], project)[0]]}
-    workspace = project / "physics-workspace"
-    random = Random(seed)
+    times = {"pytest": [min(seconds_of(PYTEST, project)[0] for _ in range(2))]}
+    workspace, random = project / PROJECT_WORKSPACE, Random(seed)
     file, _, function = random.choice(list(editable_functions(project, package)))
     with restore_afterwards(workspace), insert_statement("assert 1", file, function):
         shutil.rmtree(workspace / ".physics")
-        times["nothing cached"] = [timed(CLICK, project)[0]]
-        times["nothing changed"] = [timed(CLICK, project)[0]]
+        times["nothing cached"] = [seconds_of(NO_SEARCH, project)[0]]
         timed(TESTMON, project)
-        print(times)
-        times |= time_edits(
-            random.sample(list(editable_functions(project, package)), functions), project
-        )
-    print(", ".join(f"{name} {median(seconds):.2f}" for name, seconds in times.items() if seconds))
+        chosen = random.sample(list(editable_functions(project, package)), functions)
+        for file, name, function in chosen:
+            sample = time_edit(file, function, project)
+            print(f"  {name}:", ", ".join(f"{key} {value:.2f}" for key, value in sample.items()))
+            for key, value in sample.items():
+                times.setdefault(key, []).append(value)
+    print(", ".join(f"{key} {geometric_mean(values):.2f}" for key, values in times.items()))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Plant bugs in an adopted pytest project, and count those that only a full run catches.
 
-The project's `.venv` needs pytest-testmon, and the project must have clicked. Each edit is undone.
+The project must be set up as for `benchmarks.cache`. Each edit is undone.
 """
 
 import ast

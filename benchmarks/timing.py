@@ -11,6 +11,8 @@ from statistics import median
 
 import psutil
 
+IDLE_PERCENT = 10
+
 # Compiled modules are kept, as they are for anyone who has installed a package.
 _ENVIRONMENT = {key: value for key, value in os.environ.items() if not key.startswith("PYTHON")}
 
@@ -40,6 +42,13 @@ def timed(folder: Path, command: Sequence[str]) -> Timing:
     if process.returncode:
         raise RuntimeError(f"{command} exited with {process.returncode}:\n{output[-2000:]}")
     return Timing(wall_s, sum(after[2:4]) - sum(before[2:4]), output)
+
+
+def wait_until_idle() -> None:
+    """Wait for the machine to be idle, as it is once a standby has loaded, or for 5 s."""
+    for _ in range(50):
+        if psutil.cpu_percent(0.1) < IDLE_PERCENT:
+            return
 
 
 def paired(rounds: int, **runs: Callable[[], Timing]) -> dict[str, Timing]:

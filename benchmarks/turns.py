@@ -1,17 +1,25 @@
-"""Measure the CPU time that `physics` adds to a live turn, with a body that only echoes.
+"""Measure the time that `physics` adds to a live turn, with a short ledger and with a long one.
 
 Run `python -m benchmarks.turns`. The figures are in docs/reference/performance.md.
 """
 
 import os
 import sys
+from dataclasses import replace
+from itertools import count, islice
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
+from time import perf_counter
 
 import typer
 
 from benchmarks.timing import timed
 from physics import Setups, Workspace
+from physics.core.ids import hash_value
+from physics.core.storage import ledger_files
+from physics.core.storage.layout import ledger_path
+from physics.core.storage.store import Store
 
 WARM_TURNS = 200
 COLD_TURNS = 5
@@ -36,21 +44,44 @@ def clicked_workspace(root: Path) -> Workspace:
     return workspace
 
 
-def main() -> None:
-    """Print the CPU time of a turn as a command, and of a turn through an open `Door`."""
-    with TemporaryDirectory() as folder:
-        workspace = clicked_workspace(Path(folder))
-        command = [sys.executable, "-P", "-m", "physics", "turn"]
-        cold = [timed(Path(folder), [*command, f"Cold {n}"]) for n in range(COLD_TURNS)]
-        print(f"physics turn: {1000 * sum(t.cpu_s for t in cold) / COLD_TURNS:.0f} ms of CPU")
+def lengthen_ledger(root: Path, entries: int) -> None:
+    """Repeat the last turn's ledger file, in new conversations, until there are so many entries."""
+    with Store(root) as store:
+        turn = store.ledger_file(store.parents[0])
+        parents, missing = store.parents, entries - store.horizon
+    for number in range(missing // len(turn.entries)):
+        key = {"conversation": hash_value("conversation", f"Earlier {number}")}
+        repeated = [replace(entry, fields={**entry.fields, **key}) for entry in turn.entries]
+        header = {"command": "turn", "time": turn.time, "seat": turn.seat, "parents": parents}
+        identity, data = ledger_files.write(header, repeated, "")
+        (root / ledger_path(identity)).write_bytes(data)
+        parents = [identity]
 
-        before = os.times()
-        with workspace.door() as door:
-            for number in range(WARM_TURNS):
-                if door.turn(f"Warm {number}", conversation=str(number // 5)).trace is None:
-                    raise RuntimeError("a turn had no outcome")
-        cpu_s = sum(os.times()[:4]) - sum(before[:4])
-        print(f"door.turn: {1000 * cpu_s / WARM_TURNS:.0f} ms of CPU, with start-up averaged in")
+
+def time_turns(workspace: Workspace) -> str:
+    """Return the median times of a turn as a command, and through an open `Door`."""
+    command = [sys.executable, "-P", "-m", "physics", "turn", "Hello", "--conversation"]
+    names = (os.urandom(4).hex() for _ in count())
+    cold = [timed(workspace.root, [*command, next(names)]).wall_s for _ in range(1 + COLD_TURNS)]
+    warm = []
+    with workspace.door() as door:
+        for number, name in enumerate(n for n in islice(names, WARM_TURNS // 5) for _ in range(5)):
+            started = perf_counter()
+            if door.turn(f"Warm {number}", conversation=name).trace is None:
+                raise RuntimeError("a turn had no outcome")
+            warm.append(perf_counter() - started)
+    return f"{1000 * median(cold[1:]):.0f} ms | {1000 * median(warm):.1f} ms"
+
+
+def main(entries: int = 100_000) -> None:
+    """Print the time of a turn with about 100 ledger entries, and with `entries`."""
+    print("| Ledger entries | `physics turn` | `door.turn` |\n| --- | --- | --- |")
+    for size in (100, entries):
+        with TemporaryDirectory() as folder:
+            workspace = clicked_workspace(Path(folder))
+            workspace.turn("Hello")
+            lengthen_ledger(workspace.root, size)
+            print(f"| {size:,} | {time_turns(workspace)} |", flush=True)
 
 
 if __name__ == "__main__":

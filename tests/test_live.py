@@ -9,6 +9,8 @@ from project import Project, citations
 from verifier import Verifier
 
 from physics import Refusal, Setups, Workspace
+from physics.core.storage import listing
+from physics.core.storage.reader import StoreReader
 from physics.talk.live.conversations import MOST_REMEMBERED
 
 ADDRESS = "ana.lindqvist@example.com"
@@ -95,6 +97,22 @@ def test_a_door_keeps_its_workers_and_follows_the_head(parrot):
         turn = door.turn("Thank you")
         assert (turn.sha, turn.say) == (sha, "Now")
     assert not parrot.workspace.check().breaches
+
+
+def test_a_door_lists_the_ledger_only_if_more_than_turns_were_added(parrot, tmp_path, monkeypatch):
+    elsewhere = Workspace(shutil.copytree(parrot.root, tmp_path / "elsewhere"))
+    elsewhere.turn("From afar", conversation="far")
+    listings, listed = [], StoreReader.ledger_ids
+    monkeypatch.setattr(listing, "TRUSTED_S", 3600)
+    monkeypatch.setattr(StoreReader, "ledger_ids", lambda self: listings.append(1) or listed(self))
+    with parrot.workspace.door() as door, parrot.workspace.door() as other:
+        door.turn("One", conversation="near")
+        other.turn("Two", conversation="near")
+        assert len(door.turn("Three", conversation="near").trace.out["history"]) == 2
+        assert len(listings) == 1
+        for name in ("stores", "ledger"):  # This is what a merge does.
+            shutil.copytree(elsewhere.root / name, parrot.root / name, dirs_exist_ok=True)
+        assert door.turn("Again", conversation="far").trace.out["history"][0]["text"] == "From afar"
 
 
 def test_threads_can_share_a_door(parrot):

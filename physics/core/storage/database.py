@@ -17,7 +17,7 @@ from physics.core.encoding import Json, decode
 from physics.core.state import Entry
 from physics.core.storage.staging import locked
 
-VERSION = 5
+VERSION = 6
 """This numbers the layout of the tables. An index of any other version is built again."""
 
 BUSY_S = 120
@@ -169,5 +169,7 @@ def create_tables(connection: sqlite3.Connection) -> None:
             id TEXT, archive TEXT, frame INTEGER, base TEXT, depth INTEGER,
             PRIMARY KEY (id, archive)
         ) WITHOUT ROWID;
+        CREATE INDEX conversations ON entries (kind, json_extract(fields, '$.conversation'))
+        WHERE kind = 'contact';
     """)
     database.execute(f"PRAGMA user_version = {VERSION}")

@@ -7,8 +7,9 @@ from collections.abc import Callable, Iterable, Mapping
 from physics.core.encoding import encode
 from physics.core.errors import Damage
 from physics.core.scenario import Frame
+from physics.core.stamps import stamp_of
 from physics.core.state import Entry, Kind
-from physics.core.storage import asides, layout, reverts, withheld
+from physics.core.storage import asides, layout, listing, reverts, withheld
 from physics.core.storage.database import Database
 from physics.core.storage.index import Index
 from physics.core.storage.ledger_files import LedgerFile, in_order
@@ -60,6 +61,22 @@ def catch_up(database: Database, reader: StoreReader) -> None:
                 raise damage[min(still_damaged)]
         for record in in_order(new):
             _add_file(connection, reader, record)
+
+
+def catch_up_quickly(database: Database, reader: StoreReader) -> None:
+    """Do as `catch_up` does, without listing the ledger if only live turns have been added."""
+    index, stamp = Index(database), stamp_of(f"{reader.root}/ledger")
+    with database.writing() as connection:
+        if (added := listing.take_added(stamp, index)) is not None:
+            known = {row[0] for row in database.rows_for("SELECT id FROM files WHERE id IN", added)}
+            new, damage = _read_files(set(added) - known, reader)
+            if not (damage or _involves_set_aside(new, database)):
+                for record in in_order(new):
+                    _add_file(connection, reader, record)
+                return
+            listing.note_listing(None, index)  # If the listing below fails, none is trusted.
+    catch_up(database, reader)
+    listing.note_listing(stamp, index)
 
 
 def _read_files(

@@ -14,6 +14,7 @@ from pathlib import Path
 
 from physics.core.errors import Damage, Unknown
 from physics.core.ids import hash_bytes
+from physics.core.stamps import Stamp, stamp_of
 from physics.core.storage import disk, layout, ledger_files
 
 COMMIT = "COMMIT"
@@ -59,11 +60,12 @@ class StagingFolder:
         """Return where a file with this path in the workspace is staged."""
         return f"{self.folder}/{path.replace('/', _SLASH)}"
 
-    def commit(self, paths: Iterable[str], ledger_file: bytes) -> None:
+    def commit(self, paths: Iterable[str], ledger_file: bytes) -> tuple[Stamp, Stamp]:
         """Move these staged files into the stores, followed by the ledger file.
 
         Any other file in the folder is a write that was cut short, and is deleted. Raise `Unknown`
-        if the commit is written but must be finished by the next command.
+        if the commit is written but must be finished by the next command. Return the stamps of the
+        ledger's folder before and after.
         """
         whole = {self.place(path) for path in paths}
         for torn in {entry.path for entry in os.scandir(self.folder)} - whole:
@@ -73,6 +75,7 @@ class StagingFolder:
         disk.sync([*whole, unfinished])
         with locked(self._root, fcntl.LOCK_EX):
             disk.rename(unfinished, self.folder / COMMIT)
+            before = stamp_of(f"{self._root}/ledger")
             try:
                 disk.sync([self.folder])
                 finished = _finish(self._root, self.folder)
@@ -81,11 +84,13 @@ class StagingFolder:
                     f"The record is written but not yet in place: {error.strerror}.",
                     "Fix that, and the next command will finish this one.",
                 ) from error
+            after = stamp_of(f"{self._root}/ledger")
         if not finished:
             raise Unknown(
                 "The ledger lost files while this command ran, as when a branch is switched.",
                 "Switch back, and the next command will finish this one.",
             )
+        return before, after
 
     def close(self) -> None:
         """Unlock the folder, and delete it unless it holds an unfinished commit."""

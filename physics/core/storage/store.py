@@ -11,8 +11,9 @@ from physics.core.bundle import Files
 from physics.core.encoding import Json
 from physics.core.errors import Damage, Refusal, Unknown
 from physics.core.scenario import Scenario
+from physics.core.stamps import Stamp
 from physics.core.state import Entry, Kind, State
-from physics.core.storage import history, indexing, layout, staging, withheld
+from physics.core.storage import history, indexing, layout, listing, staging, withheld
 from physics.core.storage.archives import is_readable
 from physics.core.storage.database import Database, discard
 from physics.core.storage.file_bases import FileBase, FileBases
@@ -45,17 +46,24 @@ class Store(Transaction):
     """
 
     def __init__(
-        self, root: Path, *, scratch: Path | None = None, unseen: Collection[str] = ()
+        self,
+        root: Path,
+        *,
+        scratch: Path | None = None,
+        unseen: Collection[str] = (),
+        is_live: bool = False,
     ) -> None:
         """Open a workspace's stores, finish the commits of dead commands, and update the index.
 
         With `scratch`, files are staged in that folder, and the index is a temporary one. Such a
-        view can leave out the ledger files whose ids are in `unseen`.
+        view can leave out the ledger files whose ids are in `unseen`. One that `is_live` opens in
+        the same time however long the ledger is, and may see a file of git's some seconds late.
         """
         staging.recover(root)
         self._database = Database(None if scratch else root / layout.LOCAL)
         super().__init__(root, [], stage_in=scratch, database=self._database)
         self.unseen = unseen
+        self._is_live = is_live and not self.has_archives
         self.index = Index(self._database)
         self.horizon = 0
         """This is the number of the last entry that the command sees."""
@@ -88,7 +96,8 @@ class Store(Transaction):
             reader = StoreReader(self.root, self._database)
             reader.unseen = self.unseen
             self.reverts, self.recovered = reader.reverts, reader.recovered
-            indexing.catch_up(self._database, reader)
+            catch_up = indexing.catch_up_quickly if self._is_live else indexing.catch_up
+            catch_up(self._database, reader)
             self.parents = indexing.tips_of(self._database)
             self.horizon = self._database.value("SELECT max(number) FROM entries") or 0
             self.state = None
@@ -103,6 +112,12 @@ class Store(Transaction):
         super().commit(command, seat)
         self.named_archives[self.previous_archive] = None
         self._put_files.clear()
+
+    def _note_commit(self, identity: str, before: Stamp, after: Stamp) -> None:
+        """Spare the next live view from listing the ledger to find this commit."""
+        if self._is_live:
+            with suppress(sqlite3.Error), self._database.writing():  # The commit stands regardless.
+                listing.note_commit(before, after, identity, self.index)
 
     def _depth_of(self, identity: str) -> int | None:
         """Return the length of an object's chain of bases, or None if no ancestor stored it."""
@@ -225,8 +240,8 @@ class Store(Transaction):
 
     def entries_with(self, kind: str, field: str, value: Json, *, limit: int = -1) -> list[Entry]:
         """Return up to `limit` entries of one kind whose `field` has this value, latest first."""
-        where = f"kind = ? AND json_extract(fields, '$.{field}') = ?"
-        return self._database.entries(where, kind, value, limit=limit)
+        where = f"kind = '{kind}' AND json_extract(fields, '$.{field}') = ?"
+        return self._database.entries(where, value, limit=limit)
 
     def entries_mentioning(self, kind: str, identity: str) -> list[Entry]:
         """Return the entries of one kind that have this id in any field, the latest first."""

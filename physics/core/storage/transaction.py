@@ -9,6 +9,7 @@ from pathlib import Path
 from physics.core.encoding import Json, encode
 from physics.core.errors import Refusal
 from physics.core.ids import hash_bytes
+from physics.core.stamps import Stamp
 from physics.core.state import Entry
 from physics.core.storage import disk, layout, ledger_files, packs, staging
 from physics.core.storage.archive_contents import CHUNK, PACK, VALUE, may_quote
@@ -155,10 +156,14 @@ class Transaction(StoreReader):
             self._put_back()
             archive = self._stage_archive() if self.writes_archives else ""
             identity, data = self._ledger_file(command, seat, archive)
-            self._staging().commit(self._staged, data)
+            stamps = self._staging().commit(self._staged, data)
             self.archives.look_again()
             self.close()
         self.parents, self.entries, self.previous_archive = [identity], [], archive
+        self._note_commit(identity, *stamps)
+
+    def _note_commit(self, identity: str, before: Stamp, after: Stamp) -> None:
+        """Take note that a ledger file has changed the stamp of the ledger's folder."""
 
     def _put_back(self) -> None:
         """Write the files that were recovered from git into the stores, the ledger files last."""

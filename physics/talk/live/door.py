@@ -83,7 +83,7 @@ class Door:
     def _session_for_turn(self) -> Session:
         """Return a session for one turn, which sees the ledger as it is now with fresh quotas."""
         if self._session is None:
-            store = self._open.enter_context(Store(self._root))
+            store = self._open.enter_context(Store(self._root, is_live=True))
             options = Options(jobs=1, cache=False)
             opening = open_session(store, options, Mode.LIVE, evaluator_for=self._evaluator_for)
             self._session = self._open.enter_context(opening)
