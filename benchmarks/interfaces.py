@@ -87,7 +87,7 @@ def main(
 
     hook = shell(f"echo {{}} | {PHYSICS} hook claude")
     with restore_afterwards(project / PROJECT_WORKSPACE, file), mcp_click(project) as by_mcp:
-        with_an_edit = {
+        with_an_edit: dict[str, Action] = {
             "suite": shell(suite),
             "incremental": shell(incremental),
             "review": shell(f"{PHYSICS} review HEAD --no-differences"),

@@ -65,7 +65,8 @@ class _Spares:
         if not (pool and self.order and self.order.root == root):
             return None
         if not installed.unchanged_since({"packages": self._packages}):
-            return self.close()
+            self.close()
+            return None
         self._pool = None
         return pool
 

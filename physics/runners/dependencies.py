@@ -10,10 +10,13 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 ANYTHING = "*"
-"""A test with this dependency may depend on any file."""
+"""A test with this dependency may depend on any file. A leak in this place may be anywhere."""
 
-UNSEEN = "?"
-"""Among the places of leaked state, this says that some test was not checked for leaks."""
+ADDED = "+"
+"""The digest of a leak starts with this if its place did not exist before."""
+
+OPAQUE = "?"
+"""It ends with this if the leaked value cannot be compared with another."""
 
 
 class ProjectEdit(NamedTuple):
@@ -39,6 +42,10 @@ class ChangedDependencies:
     """These are the names of the changed dependencies."""
     paths: set[str] = field(default_factory=set)
     """Any test or any function in these files may now behave differently."""
+    moved: set[str] = field(default_factory=set)
+    """The functions of these files may be on other lines."""
+    reading_lines: set[str] = field(default_factory=set)
+    """The tests in these files may notice that, if they run such a function."""
     must_list: bool = False
     """If true, the tests must be listed again, since their names or identities may differ."""
 
@@ -72,11 +79,14 @@ class DependencyAnalysis:
         """Return the dependencies that an edit has changed, or None if it may affect any test."""
         raise NotImplementedError
 
-    def mentions_any(
-        self, dependencies: Iterable[str], words: Collection[str], edited: ProjectEdit
-    ) -> bool:
-        """Return whether the old or new code of any of these dependencies has one of the words."""
-        return False
+    def mentions(
+        self, path: str, words: Collection[str], edited: ProjectEdit
+    ) -> dict[str, list[str]]:
+        """Return the dependencies in a file whose code has some of these words, with those words.
+
+        A word that the code assigns to as an attribute is also given with `=` after it.
+        """
+        return {}
 
 
 def with_dependents(

@@ -45,6 +45,9 @@ class DependencyRecording(TypedDict):
     """If true, the whole order is reversed."""
     apart: Sequence[str]
     """The tests of these files keep their order even then."""
+    stretches: Mapping[str, int] | None
+    """Unless this is None, leaked state is recorded. A test that is here is to be in one stretch
+    with those that have the same number, and with no others."""
 
 
 class MutantRequest(TypedDict):
@@ -136,11 +139,10 @@ class RecordedDependencies(TypedDict, total=False):
     checksums: Mapping[str, int]
     """Each dependency has a checksum of which tests used it and how often. If another order gives
     another checksum, some test uses state that an earlier one leaked."""
-    leaks: Sequence[str]
-    """Tests leaked state in these places. The words that code could name a place by follow a colon.
-    `*` is a place that cannot be seen, and `?` says that not every test was checked."""
-    values: Sequence[str]
-    """These are digests of the leaked values. Two runs with the same list leaked the same state."""
+    stretches: Sequence[tuple[Sequence[str], Mapping[str, str]]]
+    """Each row has some tests that ran one after another, and the places in which they leaked
+    state, each with a digest of the change. The words that code could name a place by follow a
+    colon. `*` is a place that cannot be seen."""
 
 
 class Observations(TypedDict, total=False):

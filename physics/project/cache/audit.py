@@ -1,29 +1,17 @@
 """Auditing a run that skipped cached tests, for outcomes that a plain run might not have had.
 
-The order of the tests and the recording of dependencies can each change an outcome. So can shared
-state: tests may be skipped only if those that run neither use state that the suite leaks, nor leak
-other state than they did. Otherwise the whole suite runs, in its written order.
+The order of the tests and the recording of dependencies can each change an outcome.
 """
 
-import re
-from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass
-from pathlib import PurePosixPath
+from collections.abc import Sequence
 
 from physics.core.bundle import Files
 from physics.core.ids import short
 from physics.core.test_results import FAILED, PASSED, UNRUN, Results
-from physics.project.cache.entries import CachedSuite, MergedRun, file_of
+from physics.project.cache.entries import CachedSuite
 from physics.project.cache.plans import Plan
 from physics.project.comparison.reruns import MOST_RERUN, ROUNDS, Reruns
 from physics.project.runs.executor import Suite, SuiteExecutor
-from physics.runners.dependencies import (
-    ANYTHING,
-    UNSEEN,
-    ChangedDependencies,
-    DependencyAnalysis,
-    ProjectEdit,
-)
 
 
 def newly_broken(results: Results, cached: CachedSuite) -> set[str]:
@@ -75,81 +63,3 @@ def order_dependent_tests(
         before = alone(tried, cached.source, cached.test_files)
         found = {name for name, passes in before.items() if passes == {False}}
     return {name: outcomes[name] == {True} for name in found}
-
-
-@dataclass(frozen=True)
-class SharedStateCheck:
-    """Tells whether the tests that run may share state with those that are skipped as cached."""
-
-    cached: CachedSuite
-    dependency_analysis: DependencyAnalysis
-    edit: ProjectEdit
-    cached_tests: Collection[str]
-
-    def is_known_to_share(self) -> bool:
-        """Return whether the cache already shows that the tests to be run use leaked state."""
-        cached = self.cached
-        bits = 0
-        names = [name for name in cached.tests if name not in self.cached_tests]
-        for name in names:
-            bits |= cached.tests[name].dependencies
-        return bool(names) and self._mentions_a_leak(
-            cached.dependencies_in(bits), names, cached.leaks
-        )
-
-    def was_seen_to_share(
-        self,
-        runs: Sequence[MergedRun],
-        changed: ChangedDependencies,
-        run_on_cached_files: Callable[[], Sequence[MergedRun]],
-    ) -> bool:
-        """Return whether the runs just made show that their tests use or change leaked state.
-
-        `run_on_cached_files` makes the same runs on the files as they were before the change.
-        """
-        # If an unchanged module now loads before any test, its side effects can reach them all.
-        loaded = {dependency for run in runs for dependency in run.global_dependencies}
-        effects = (
-            name for name in loaded - self.cached.global_dependencies if name.endswith("<effects>")
-        )
-        if any(file_of(dependency) not in self.edit.before for dependency in effects):
-            return True
-        names = [name for run in runs for name in run.tests]
-        leaks = self._shared_leaks({place for run in runs for place in run.leaks}, names)
-        if not leaks.isdisjoint([ANYTHING, UNSEEN]):
-            return True
-        used = {
-            dependency
-            for run in runs
-            for test in run.tests.values()
-            for dependency in test.dependencies
-        }
-        used |= {dependency for dependency in changed.names if dependency in self.edit.test_paths}
-        if names and self._mentions_a_leak(used, names, self.cached.leaks):
-            return True
-        # A few tests that run by themselves fill caches that others would have filled.
-        # The change is not to blame if they leak just the same on the earlier source.
-        if not leaks:
-            return False
-        leaked_before = [run.leaked_values for run in run_on_cached_files()]
-        return leaked_before != [run.leaked_values for run in runs]
-
-    def _mentions_a_leak(
-        self, dependencies: Iterable[str], names: Sequence[str], leaks: set[str]
-    ) -> bool:
-        """Return whether these tests or their dependencies name a place where state is leaked."""
-        places = self._shared_leaks(leaks, names)
-        words = {word for place in places for word in re.findall(r"\w+", place.partition(":")[2])}
-        code = {*dependencies, *map(file_of, names)}
-        return not places.isdisjoint([ANYTHING, UNSEEN]) or (
-            bool(words) and self.dependency_analysis.mentions_any(code, words, self.edit)
-        )
-
-    def _shared_leaks(self, places: set[str], names: Sequence[str]) -> set[str]:
-        """Return the leaks, except those inside a test file that runs or is skipped as a whole."""
-        files = (path for path in self.edit.with_tests if path in self.edit.test_paths)
-        stems = {PurePosixPath(path).stem for path in files}
-        split = {*map(file_of, names)} & {*map(file_of, self.cached_tests)}
-        private = stems - {PurePosixPath(path).stem for path in split}
-        modules = {place: re.split("[:/]", place)[0].rpartition(".")[2] for place in places}
-        return {place for place in places if modules[place] not in private}

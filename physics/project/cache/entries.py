@@ -13,6 +13,7 @@ from physics.core.encoding import Json, plain
 from physics.core.errors import Damage
 from physics.core.test_results import FAILED, LEFT_OUT, PASSED, UNRUN, Results, function_of
 from physics.core.trace import Trace
+from physics.project.cache.leaks import KnownLeaks, Stretch
 from physics.project.runs.executor import Suite, SuiteExecutor
 from physics.project.runs.results import RunResult
 from physics.runners import find_runner
@@ -52,8 +53,7 @@ class CachedSuite:
     tests: dict[str, CachedTest] = field(default_factory=dict)
     global_dependencies: set[str] = field(default_factory=set)
     """A change to one of these affects every test."""
-    leaks: set[str] = field(default_factory=set)
-    """Tests have been seen to leak state in these places, with no harm."""
+    leaks: KnownLeaks = field(default_factory=KnownLeaks)
     ordered_files: set[str] = field(default_factory=set)
     """The tests of each of these files must run together, in their written order."""
     varies: bool = False
@@ -71,9 +71,14 @@ class CachedSuite:
             for name in names
         ]
 
-    def dependencies_in(self, bits: int) -> list[str]:
-        """Return the names of the dependencies whose bits are set."""
-        return [name for name, bit in zip(self.dependency_numbers, f"{bits:b}"[::-1]) if bit == "1"]  # noqa: B905
+    def seconds_of(self, names: Iterable[str]) -> float:
+        """Return how long some tests took together, as far as that is known."""
+        return sum(self.tests[name].seconds for name in names if name in self.tests)
+
+    def changed_bits(self, changed: ChangedDependencies) -> int:
+        """Return the bits of the dependencies that have changed."""
+        names = [name for name in self.dependency_numbers if changed.has(name) or name == ANYTHING]
+        return sum(self.bits_of(names))
 
     def edit_to(self, source: Files, suite: Suite, executor: SuiteExecutor) -> ProjectEdit | None:
         """Return the edit that leads from the cached files to these.
@@ -112,13 +117,17 @@ class CachedSuite:
         shared = self.global_dependencies
         if ANYTHING in shared or not changed.names.isdisjoint(shared):
             return set()
-        names = [name for name in self.dependency_numbers if changed.has(name) or name == ANYTHING]
-        bits = sum(self.bits_of(names))
+        bits = self.changed_bits(changed)
+        moved = sum(
+            self.bits_of(n for n in [*self.dependency_numbers] if file_of(n) in changed.moved)
+        )
+        by_file = dict.fromkeys(changed.reading_lines, bits | moved)
         unaffected = {
             name
             for name, test in self.tests.items()
-            if not (test.dependencies & bits or file_of(name) in changed.paths or name in excluding)
-        }
+            if (path := file_of(name)) not in changed.paths
+            and not test.dependencies & by_file.get(path, bits)
+        }.difference(excluding)
         affected = self.results.tests.keys() - unaffected
         must_run = self.ordered_files.intersection(map(file_of, affected))
         return {name for name in unaffected if file_of(name) not in must_run}
@@ -159,7 +168,7 @@ class CachedSuite:
                 for name, test in self.tests.items()
             },
             "everywhere": sorted(self.global_dependencies),
-            "left": sorted(self.leaks),
+            "leaks": self.leaks.to_json(),
             "apart": sorted(self.ordered_files),
             "varies": self.varies,
         }
@@ -177,7 +186,7 @@ class CachedSuite:
                 for name, (seconds, bits, note) in value["tests"].items()
             },
             set(value["everywhere"]),
-            set(value["left"]),
+            KnownLeaks.from_json(value["leaks"]),
             set(value["apart"]),
             value["varies"],
         )
@@ -207,8 +216,7 @@ class MergedRun:
     """Only the tests that really ran are here."""
     global_dependencies: set[str] = field(default_factory=set)
     checksums: Counter[str] = field(default_factory=Counter)
-    leaks: set[str] = field(default_factory=set)
-    leaked_values: list[str] = field(default_factory=list)
+    stretches: list[Stretch] = field(default_factory=list)
 
     @classmethod
     def of(
@@ -256,8 +264,9 @@ class MergedRun:
             self.tests[name] = RecordedTest(float(seconds), [names[n] for n in numbers], *note)
         self.global_dependencies.update(map(str, recorded.get("everywhere", ())))
         self.checksums.update(recorded.get("checksums", {}))
-        self.leaks.update(map(str, recorded.get("leaks", ())))
-        self.leaked_values += map(str, recorded.get("values", ()))
+        for tests, leaks in recorded.get("stretches", ()):
+            if ran := [name for name in tests if name in self.tests]:
+                self.stretches.append(Stretch(ran, {str(p): str(one) for p, one in leaks.items()}))
 
     def as_one_run(self) -> RunResult:
         """Return the result for the whole suite: the tests that ran, and the cached ones."""
@@ -289,7 +298,6 @@ def update_cached_suite(
     suite = results[0]
     cached.source, cached.test_files, cached.results = bundle.body, bundle.derive, suite
     cached.ordered_files.update(map(file_of, order_dependent))
-    cached.leaks |= first.leaks | second.leaks
     cached.global_dependencies |= first.global_dependencies | second.global_dependencies
     # Code that ran differently in the two orders holds state, so it can affect any test.
     cached.global_dependencies |= {

@@ -8,6 +8,7 @@ from heapq import nsmallest
 
 from physics.core.bundle import Files
 from physics.project.cache.entries import CachedSuite, file_of
+from physics.project.cache.sharing import SharedState
 from physics.project.runs.executor import Suite, SuiteExecutor
 from physics.project.runs.results import RunResult
 from physics.runners.dependencies import ChangedDependencies, DependencyAnalysis
@@ -42,6 +43,8 @@ class Plan:
         self.lists_suite = True
         """If true, the first part lists the suite, and runs every test not accounted for."""
         self.first_tests: list[str] = []
+        self.stretches: dict[str, int] = {}
+        """These tests keep the stretches that they had."""
 
     @property
     def is_whole(self) -> bool:
@@ -86,6 +89,7 @@ class Plan:
             "first": self.first_tests,
             "backwards": variant.backwards,
             "apart": sorted(cached.ordered_files),
+            "stretches": None if variant.backwards else self.stretches,
         }
         only = None if lists_suite else self.parts[part]
         instruments: Instruments = {**variant.instruments, "dependencies": recording}
@@ -96,7 +100,7 @@ class Plan:
 class SelectivePlan(Plan):
     """A plan that skips the cached tests which a change cannot affect.
 
-    The tests that failed last time always run. If `changed` is None, no test is skipped.
+    If `changed` is None, no test is skipped.
     """
 
     def __init__(
@@ -105,46 +109,45 @@ class SelectivePlan(Plan):
         cached: CachedSuite,
         dependency_analysis: DependencyAnalysis,
         changed: ChangedDependencies | None,
-        failed_before: Collection[str],
+        sharing: SharedState,
+        urgent: Collection[str],
         most_parts: int,
     ) -> None:
         """Choose the tests to skip as cached, and split and order the rest.
 
-        `failed_before` are the tests that failed last time, and `most_parts` limits how many
+        The `urgent` tests run in any case, and first if they can. `most_parts` limits how many
         processes share a run. If no test needs to run, the plan has no parts.
         """
         super().__init__(killed)
         known = [name for name in cached.results.tests if name not in killed]
-        self.cached_tests = cached.unaffected_tests(changed, failed_before) if changed else set()
-        if not dependency_analysis.shares_a_process:
-            # Such a runner runs or skips a whole unit, such as a package.
-            units = {
-                dependency_analysis.unit_of(file_of(name))
-                for name in known
-                if name not in self.cached_tests
-            }
-            self.cached_tests -= {
-                name
-                for name in self.cached_tests
-                if dependency_analysis.unit_of(file_of(name)) in units
-            }
-            if cached.results.errors:
-                self.cached_tests = set()
+        self.cached_tests = cached.unaffected_tests(changed, urgent) if changed else set()
+        affected = [name for name in known if name not in self.cached_tests]
+        if dependency_analysis.shares_a_process:
+            self.cached_tests -= sharing.with_companions(affected)
+        elif cached.results.errors:
+            self.cached_tests = set()
+        else:  # Such a runner runs or skips a whole unit, such as a package.
+            unit_of = dependency_analysis.unit_of
+            units = {unit_of(file_of(name)) for name in affected}
+            self.cached_tests = {n for n in self.cached_tests if unit_of(file_of(n)) not in units}
         names = [name for name in known if name not in self.cached_tests]
+        self.parts = [names]
         self.lists_suite = (
             not (changed and self.cached_tests) or changed.must_list or cached.must_list(names)
         )
-        if dependency_analysis.shares_a_process:
+        if not dependency_analysis.shares_a_process:
+            self.lists_suite = self.lists_suite or bool(names)
+        elif not sharing.needs_written_order(names):
             new = changed.paths if changed and self.cached_tests else ()
             self.parts = split_into_parts(names, cached, most_parts, new)
             self.first_tests = _likeliest_to_fail(
-                names, cached, failed_before, changed.names if changed else ()
+                names, cached, urgent, changed.names if changed else ()
             )
-        else:
-            self.parts = [names]
-            self.lists_suite = self.lists_suite or bool(names)
         if not (names or self.lists_suite):
             self.parts = []
+        if not self.is_as_written:
+            stretch_of = cached.leaks.stretch_of
+            self.stretches = {name: stretch_of[name] for name in names if name in stretch_of}
 
 
 def split_into_parts(
@@ -154,22 +157,34 @@ def split_into_parts(
 
     The first part gets the files that were edited, that need their order, or that have new tests.
     """
+    group_of = _groups_of_files(names, cached)
+    unknown = (file_of(name) for name in names if name not in cached.tests)
     in_first_part = {
-        *edited_files,
-        *cached.ordered_files,
-        *(file_of(name) for name in names if name not in cached.tests),
+        group_of.get(path) for path in (*edited_files, *cached.ordered_files, *unknown)
     }
     seconds = defaultdict[str, float](float)
     for name in names:
-        seconds[file_of(name)] += cached.tests[name].seconds if name in cached.tests else 0
+        seconds[group_of[file_of(name)]] += cached.seconds_of([name])
     part_count = max(1, min(most_parts, int(sum(seconds.values()) / LEAST_PART_S)))
     loads = [0.0] * part_count
     part_of = {}
-    for file in sorted(seconds, key=lambda path: (path not in in_first_part, -seconds[path])):
-        part_of[file] = 0 if file in in_first_part else loads.index(min(loads))
-        loads[part_of[file]] += seconds[file]
-    parts = [[name for name in names if part_of[file_of(name)] == n] for n in range(len(loads))]
+    for group in sorted(seconds, key=lambda one: (one not in in_first_part, -seconds[one])):
+        part_of[group] = 0 if group in in_first_part else loads.index(min(loads))
+        loads[part_of[group]] += seconds[group]
+    parts: list[list[str]] = [[] for _ in loads]
+    for name in names:
+        parts[part_of[group_of[file_of(name)]]].append(name)
     return [parts[0], *filter(None, parts[1:])]
+
+
+def _groups_of_files(names: Sequence[str], cached: CachedSuite) -> dict[str, str]:
+    """Return the first file of each test file's group. A stretch joins its files into one."""
+    group_of: dict[str, str] = {}
+    of_stretch: dict[object, str] = {}
+    for name in names:
+        path, stretch = file_of(name), cached.leaks.stretch_of.get(name, name)
+        of_stretch.setdefault(stretch, group_of.setdefault(path, of_stretch.get(stretch, path)))
+    return group_of
 
 
 def _likeliest_to_fail(
@@ -180,7 +195,8 @@ def _likeliest_to_fail(
 ) -> list[str]:
     """Return the tests to run first, so that a failure is reported early.
 
-    Those that failed last time lead. Then come those that use changed code and little else.
+    Those that failed last time lead. Then come those that use changed code and little else. Each
+    is moved with its whole stretch.
     """
     bits = sum(cached.bits_of(cached.dependency_numbers.keys() & changed))
 
@@ -189,7 +205,15 @@ def _likeliest_to_fail(
         seconds, dependencies, _ = cached.tests[name]
         return name not in failed_before, not dependencies & bits, dependencies.bit_count(), seconds
 
-    movable = (
-        name for name in names if name in cached.tests and file_of(name) not in cached.ordered_files
-    )
-    return nsmallest(MOST_FIRST, movable, key=rank)
+    stretch_of = cached.leaks.stretch_of
+    members = defaultdict[object, list[str]](list)
+    for name in names:
+        members[stretch_of.get(name, name)].append(name)
+    likeliest = nsmallest(MOST_FIRST, (name for name in names if name in cached.tests), key=rank)
+    moved = (members[one] for one in dict.fromkeys(stretch_of.get(n, n) for n in likeliest))
+    return [
+        name
+        for tests in moved
+        if cached.ordered_files.isdisjoint(map(file_of, tests))
+        for name in tests
+    ]

@@ -4,19 +4,21 @@ Whenever the cache cannot vouch for a result, the caller runs the whole suite pl
 """
 
 from collections.abc import Collection, Sequence
-from functools import cached_property
+from dataclasses import replace
+from functools import cached_property, partial
 
 from physics.core.encoding import Json
 from physics.core.test_results import PASSED, Results
 from physics.core.words import abbreviate_list
-from physics.project.cache.audit import SharedStateCheck, newly_broken, order_dependent_tests
+from physics.project.cache.audit import newly_broken, order_dependent_tests
 from physics.project.cache.entries import CachedSuite, MergedRun, file_of, update_cached_suite
-from physics.project.cache.plans import Plan, RunVariant, SelectivePlan
+from physics.project.cache.leaks import KnownLeaks
+from physics.project.cache.plans import LEAST_PART_S, Plan, RunVariant, SelectivePlan
+from physics.project.cache.sharing import SharedState, mentions_in
 from physics.project.cache.store import ResultCache
 from physics.project.runs.executor import Suite, SuiteExecutor
 from physics.project.runs.results import RunResult
 from physics.runners.dependencies import (
-    UNSEEN,
     ChangedDependencies,
     DependencyAnalysis,
     ProjectEdit,
@@ -52,6 +54,7 @@ class IncrementalRunner:
         self._runs: list[MergedRun] = []
         self._order_dependent: dict[str, bool] = {}
         """These tests depend on the order. Each is mapped to whether it passes alone."""
+        self._sharing: SharedState | None = None
         self._cannot_record = False
         self.cached_count = 0
         """So many tests were skipped because their results were cached."""
@@ -86,27 +89,52 @@ class IncrementalRunner:
             return []
         if times == 1 and not cached.tests:  # It takes two runs to fill the cache.
             return []
-        changed = None
         bundle = executor.candidate.bundle
         edit = cached.edit_to(bundle.body, Suite.of(bundle), executor) if cached.tests else None
-        if edit:
-            changed = self._analysis.changed_dependencies(edit)
-            failed_before = self._load(_FAILURES_SLOT) or ()
-            most_parts = executor.runs_at_once // times
-            self._plan = SelectivePlan(
-                self._killed, cached, self._analysis, changed, set(failed_before), most_parts
-            )
-            sharing = SharedStateCheck(cached, self._analysis, edit, self._plan.cached_tests)
-            if sharing.is_known_to_share():
-                self._plan = Plan(self._killed)
-        results = self._execute_plan(times)
-        if results and edit and self._shares_state(changed or ChangedDependencies(), edit):
-            cached.leaks.update(*(run.leaks for run in self._runs))
-            self._plan = Plan(self._killed)
-            results = self._execute_plan(times)
+        results = self._run_affected(edit, times) if edit else self._execute_plan(times)
         if results and self._runs:
             self.cached_count = len(self._plan.cached_tests & self._runs[0].results.tests.keys())
         return results
+
+    def _run_affected(self, edit: ProjectEdit, times: int) -> list[RunResult]:
+        """Run the tests that an edit can affect, and then any more that shared state calls for."""
+        changed = self._analysis.changed_dependencies(edit)
+        sharing = SharedState(self.cached, self._analysis, edit, changed or ChangedDependencies())
+        self._sharing, most_parts = sharing, self._executor.runs_at_once // times
+        plan_for = partial(
+            SelectivePlan, self._killed, self.cached, self._analysis, changed, sharing
+        )
+        urgent = set(self._load(_FAILURES_SLOT) or ())
+        for _ in range(2):  # The tests may turn out to use other state than they did.
+            self._plan = plan_for(urgent, most_parts)
+            results = self._execute_plan(times)
+            if not (results and self._runs) or self._plan.is_as_written:
+                return results
+            first = self._runs[0]
+            if newly_broken(first.results, self.cached):
+                return results
+            needed = sharing.with_companions(sharing.affected_in(first), first)
+            needed &= self._plan.cached_tests
+            if not needed:
+                if not sharing.has_changed(first, self._run_on_cached_files):
+                    return results
+                break
+            urgent |= needed
+        self._plan = Plan(self._killed)
+        return self._execute_plan(times)
+
+    def _run_on_cached_files(self) -> MergedRun | None:
+        """Run the plan on the files as they were before the change.
+
+        Return None if that fails, or if running the whole suite would cost little more.
+        """
+        plan, cached = self._plan, self.cached
+        skipped_s = cached.seconds_of(plan.cached_tests)
+        if plan.is_whole or cached.seconds_of(cached.tests) - skipped_s > skipped_s + LEAST_PART_S:
+            return None
+        suite = Suite.of(self._executor.candidate.bundle)._replace(files=cached.test_files)
+        variant = RunVariant(backwards=False, files=(cached.source, suite))
+        return next(iter(self._merge(plan.execute([variant], cached, self._executor))), None)
 
     def _execute_plan(self, times: int) -> list[RunResult]:
         """Run the plan forwards, and backwards too if `times` is 2, and audit the runs.
@@ -152,6 +180,10 @@ class IncrementalRunner:
         )
         if not self._order_dependent:
             return self._runs
+        all_passed = all(first.results.outcome(name) == PASSED for name in self._order_dependent)
+        is_plain = self._plan.is_as_written and all_passed
+        if is_plain and len(self._runs) > 1 and (second := self._repeat_their_files(variants)):
+            return [first, second]
         repeated = self._repeat_in_swapped_workers(variants)
         if not repeated:
             return []
@@ -160,6 +192,26 @@ class IncrementalRunner:
         all_passed = all(first.results.outcome(name) == PASSED for name in self._order_dependent)
         # Two runs in the written order are as good as plain runs.
         return [first, repeated[0]] if self._plan.is_as_written and all_passed else []
+
+    def _repeat_their_files(self, variants: Sequence[RunVariant]) -> MergedRun | None:
+        """Run only the files of the order-dependent tests again, each order in the other's workers.
+
+        If all their outcomes repeat, return the second run with those files in their written order.
+        """
+        forwards, backwards = (run.results for run in self._runs)
+        files = set(map(file_of, self._order_dependent))
+        names = [name for name in forwards.tests if file_of(name) in files]
+        plan = Plan(self._killed)
+        plan.parts, plan.lists_suite = [names], False
+        others = [name for name in backwards.tests if file_of(name) not in files]
+        parts = plan.execute(variants[::-1], self.cached, self._executor)[::-1]
+        again = [MergedRun.of(one, CachedSuite(results=backwards), others, False) for one in parts]
+        has_repeated = all(
+            later and later.results.outcome(name) == earlier.outcome(name)
+            for earlier, later in zip((forwards, backwards), again, strict=True)
+            for name in names
+        )
+        return again[0] if has_repeated else None
 
     def _loads_plainly(self, files: set[str]) -> bool:
         """Return whether any of some test files loads while nothing is being recorded."""
@@ -203,26 +255,6 @@ class IncrementalRunner:
             }
         return again
 
-    def _shares_state(self, changed: ChangedDependencies, edit: ProjectEdit) -> bool:
-        """Return whether the runs show shared state, so that the whole suite must run after all.
-
-        To tell, this may run the same tests on the files as they were before the change.
-        """
-        plan, cached, runs, executor = self._plan, self.cached, self._runs, self._executor
-
-        def run_on_cached_files() -> list[MergedRun]:
-            """Make the same runs on the files as they were before the change."""
-            suite = Suite.of(executor.candidate.bundle)._replace(files=cached.test_files)
-            variants = [
-                RunVariant(backwards, files=(cached.source, suite)) for backwards in (False, True)
-            ]
-            return self._merge(plan.execute(variants[: len(runs)], cached, executor))
-
-        if plan.is_as_written or not runs or newly_broken(runs[0].results, cached):
-            return False
-        sharing = SharedStateCheck(cached, self._analysis, edit, plan.cached_tests)
-        return sharing.was_seen_to_share(runs, changed, run_on_cached_files)
-
     def save_failures(self, names: Collection[str]) -> None:
         """Remember the tests that failed, so that they run first next time, whatever changes."""
         self._save(_FAILURES_SLOT, sorted(names))
@@ -245,10 +277,10 @@ class IncrementalRunner:
             note = _SUITE_KEEPS_ORDER.format(abbreviate_list(self._order_dependent))
             return [note] if needs_order else []
         if len(self._runs) == len(results):
+            leaks = self._leaks_after(self._runs[0])
             if self._plan.is_whole:
-                self.cached = CachedSuite(
-                    leaks=self.cached.leaks - {UNSEEN}, ordered_files=self.cached.ordered_files
-                )
+                self.cached = CachedSuite(ordered_files=self.cached.ordered_files)
+            self.cached.leaks = leaks
             update_cached_suite(
                 self.cached,
                 self._executor.candidate.bundle,
@@ -259,3 +291,16 @@ class IncrementalRunner:
             self._save(_SUITE_SLOT, self.cached.to_json())
             self.save_failures(())
         return [_FILES_KEEP_ORDER.format(abbreviate_list(files))] if files else []
+
+    def _leaks_after(self, run: MergedRun) -> KnownLeaks:
+        """Return what is known of the suite's leaks after the first run of a green click."""
+        sharing, bundle = self._sharing, self._executor.candidate.bundle
+        if sharing and not self._plan.is_as_written:
+            leaks = sharing.updated(run)
+        else:
+            leaks = KnownLeaks.of(run.stretches)
+        if (mentions := sharing.mentions_of(leaks.words()) if sharing else None) is None:
+            files = self._executor.session.executor.contents(bundle.body | bundle.derive)
+            whole = ProjectEdit(files, {}, bundle.derive, (), bundle.entry)
+            mentions = mentions_in(files, leaks.words(), self._analysis, whole)
+        return replace(leaks, mentions=mentions)

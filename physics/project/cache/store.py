@@ -21,7 +21,9 @@ from physics.project.runs.targets import SuiteOnSource
 from physics.runners import find_runner
 from physics.runners.requests import DependencyRecording, RunRequest
 
-_AS_WRITTEN = DependencyRecording(skip=[], files=[], first=[], backwards=False, apart=[])
+_AS_WRITTEN = DependencyRecording(
+    skip=[], files=[], first=[], backwards=False, apart=[], stretches=None
+)
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ import os
 import re
 import warnings
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
 from importlib.util import decode_source
 from pathlib import PurePosixPath
 from typing import NamedTuple
@@ -47,9 +48,8 @@ _is_documentation = re.compile(
 _may_be_output = re.compile(r".*\.(txt|out|log|err|ambr|snap|raw|golden|expected|rst|md)").fullmatch
 _asks_for_a_size = re.compile(rb"getsize|st_size").search
 _LISTS_A_FOLDER = rb"glob\(|listdir|iterdir|scandir|walk\(|copytree"
-_inspects_code = re.compile(
-    rb"lineno|linenumber|__code__|\b(f_code|co_[a-z]+)\b|\bdis\.|\.py\W{1,4}(line )?(\d|\\\\d)"
-).search
+_inspects_code = re.compile(rb"__code__|\bco_[a-z]+\b|\bdis\.").search
+_reads_lines = re.compile(rb"lineno|linenumber|\bf_code\b|\.py\W{1,4}(line )?(\d|\\\\d)").search
 
 
 class _Difference(NamedTuple):
@@ -117,23 +117,24 @@ class PytestDependencies(DependencyAnalysis):
         _add_tests_that_inspect_code(changes, edited)
         return changes
 
-    def mentions_any(
-        self, dependencies: Iterable[str], words: Collection[str], edited: ProjectEdit
-    ) -> bool:
-        """Return whether the old or new code of any of these dependencies has one of the words."""
-        has_a_word = re.compile(rb"\b(?:%b)\b" % any_of(words)).search
-        functions: dict[str, set[str]] = {}  # An empty name stands for the whole file.
-        for dependency in dependencies:
-            path, _, name = dependency.partition("::")
-            if path.endswith(".py") and name[:1] != "<" and (name or path in edited.test_paths):
-                functions.setdefault(path, set()).add(name)
-        for path, names in functions.items():
-            for text in {edited.files.get(path), edited.before.get(path)}:
-                if not (text and has_a_word(text)):
-                    continue
-                if "" in names or any(map(has_a_word, _function_sources(names, text))):
-                    return True
-        return False
+    def mentions(
+        self, path: str, words: Collection[str], edited: ProjectEdit
+    ) -> dict[str, list[str]]:
+        """Return the functions of a module that have some of these words, with those words.
+
+        The functions of tests and their helpers are not told apart, so the file stands for them.
+        """
+        text = edited.files[path].decode(errors="replace") if path.endswith(".py") else ""
+        if not (present := set(re.findall(r"\w+", text)).intersection(words)):
+            return {}
+        if path in edited.test_paths:
+            return {path: sorted(present)}
+        found: dict[str, set[str]] = {}
+        for name, source in _function_sources(edited.files[path]):
+            if own := present.intersection(re.findall(r"\w+", source)):
+                assigned = own.intersection(re.findall(r"\.(\w+) *=(?!=)", source))
+                found.setdefault(f"{path}::{name}", set()).update(own, (f"{w}=" for w in assigned))
+        return {dependency: sorted(own) for dependency, own in found.items()}
 
 
 def _modules(edited: ProjectEdit) -> Iterator[str]:
@@ -169,16 +170,19 @@ def _add_tests_that_inspect_code(changes: ChangedDependencies, edited: ProjectEd
     changed = [path for path in edited.before if path.endswith(".py")]
     if not (source := [path for path in changed if path not in edited.test_paths]):
         return
+    changes.moved.update(source)
     names = any_of(os.path.basename(path) for path in source)
     has_a_line = re.compile(rb"(%b)\W{1,4}(line )?\d" % names).search
     for path in (path for path in edited.test_paths if path in edited.files):
         if _may_be_output(path):
             if has_a_line(edited.files[path]):
                 changes.names.add(path)
-        elif path.endswith(".py") and _inspects_code(edited.files[path]):
-            is_a_helper = path not in edited.with_tests
-            changes.paths |= _with_importers({path}, edited) if is_a_helper else {path}
-            changes.names.add(f"{path}::<plugin>")
+        elif path.endswith(".py"):
+            inspects = _inspects_code(edited.files[path])
+            if inspects or _reads_lines(edited.files[path]):
+                users = {path} if path in edited.with_tests else _with_importers({path}, edited)
+                (changes.paths if inspects else changes.reading_lines).update(users)
+                changes.names.add(f"{path}::<plugin>")
 
 
 def _only_adds_functions(difference: _Difference) -> bool:
@@ -310,14 +314,9 @@ def _may_be_registered(node: ast.ClassDef) -> bool:
     return bool(node.bases or node.keywords) and not is_a_test
 
 
-def _function_sources(functions: Collection[str], text: bytes) -> Iterator[bytes]:
-    """Yield the source of each of the named functions, or the whole text if it does not parse."""
-    try:
-        found = functions_in(node for _, node in _statements(text))
-    except (SyntaxError, ValueError):
-        yield text
-        return
-    lines = text.splitlines()
-    for name, node in found:
-        if name in functions:
-            yield b"\n".join(lines[node.lineno - 1 : node.end_lineno])
+def _function_sources(text: bytes) -> Iterator[tuple[str, str]]:
+    """Yield the name and the source of each function in a module, if that parses."""
+    with suppress(SyntaxError, ValueError, RecursionError):
+        lines = decode_source(text).split("\n")
+        for name, node in functions_in(node for _, node in _statements(text)):
+            yield name, "\n".join(lines[_first_line(node) - 1 : node.end_lineno])

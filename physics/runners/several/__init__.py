@@ -347,8 +347,7 @@ def _join_dependencies(parts: Sequence[RecordedDependencies]) -> RecordedDepende
         "tests": tests,
         "checksums": sums,
         "everywhere": [name for part in parts for name in part.get("everywhere", ())],
-        "leaks": [place for part in parts for place in part.get("leaks", ())],
-        "values": [value for part in parts for value in part.get("values", ())],
+        "stretches": [row for part in parts for row in part.get("stretches", ())],
     }
 
 

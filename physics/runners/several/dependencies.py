@@ -1,7 +1,7 @@
 """Which tests a change affects in a project with several runners."""
 
 import shlex
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 
 from physics.runners.dependencies import ChangedDependencies, DependencyAnalysis, ProjectEdit
 from physics.runners.several import parts_in
@@ -27,17 +27,17 @@ class SeveralDependencies(DependencyAnalysis):
             changed = changed or ChangedDependencies(paths=own, must_list=True)
             whole.names |= changed.names
             whole.paths |= changed.paths
+            whole.moved |= changed.moved
+            whole.reading_lines |= changed.reading_lines
             whole.must_list |= changed.must_list or bool(own & changed.paths)
         return whole
 
-    def mentions_any(
-        self, dependencies: Iterable[str], words: Collection[str], edited: ProjectEdit
-    ) -> bool:
-        """Return whether any runner finds one of the words in the code of these dependencies."""
-        return any(
-            analysis.mentions_any(dependencies, words, edited)
-            for analysis in _in_process_analyses(edited)
-        )
+    def mentions(
+        self, path: str, words: Collection[str], edited: ProjectEdit
+    ) -> dict[str, list[str]]:
+        """Return the mentions of some words that any runner finds in a file."""
+        found = (one.mentions(path, words, edited) for one in _in_process_analyses(edited))
+        return next(filter(None, found), {})
 
 
 def _in_process_analyses(edited: ProjectEdit) -> list[DependencyAnalysis]:

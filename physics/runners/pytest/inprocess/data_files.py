@@ -38,6 +38,9 @@ class DataFiles:
                 if not (is_module and folder in self._with_tests):
                     self._by_folder.setdefault(word, {}).setdefault(folder, []).append(path)
         self._fact = cache(self._fact_about)
+        self._examined: set[str] = set()
+        self._words: dict[str, list[str]] = {}
+        """Those of the examined strings that have words of the index are here."""
 
     def facts(
         self, reached: ReachableCode, own_names: set[str], snapshots: Iterable[str] = ()
@@ -49,7 +52,7 @@ class DataFiles:
         """
         if not self._by_word:
             return set(map(self._fact, snapshots))
-        words = {word for text in reached.strings for word in _words(text)}
+        words = self._words_in(reached.strings)
         folders = {f: files for word in words for f, files in self._by_folder.get(word, {}).items()}
         near = tuple(f"{folder}/" for folder in folders)
         paths = {
@@ -58,12 +61,21 @@ class DataFiles:
             for path in self._by_word.get(word, ())
             if path.startswith(near) or os.path.dirname(path) in reached.folders
         }
-        is_listed = not _LISTING.isdisjoint(reached.attributes | reached.names)
+        is_listed = bool(_LISTING & reached.attributes or _LISTING & reached.names)
         for folder, files in sorted(folders.items(), reverse=True):
             if is_listed or (paths.isdisjoint(files) and folder not in self._with_tests):
                 paths.update(files)
         paths.update(path for name in own_names for path in self._by_word.get(name, ()))
         return set(map(self._fact, paths.union(snapshots)))
+
+    def _words_in(self, strings: set[str]) -> set[str]:
+        """Return the words in some strings that name a data file or its folder."""
+        for text in strings - self._examined:
+            parts = _parts(text) if len(text) <= LONGEST_PATH else ()
+            if words := [one for one in parts if one in self._by_word or one in self._by_folder]:
+                self._words[text] = words
+            self._examined.add(text)
+        return {word for text in self._words.keys() & strings for word in self._words[text]}
 
     def _fact_about(self, path: str) -> tuple[object, ...]:
         """Return a file's name with the digest of its contents, or a link's with its target."""
@@ -77,12 +89,6 @@ class DataFiles:
     def of_file(self, path: str) -> tuple[object, ...]:
         """Return the digest of a file's contents, or a link's target, without the file's name."""
         return self._fact(path)[1:]
-
-
-@cache
-def _words(text: str) -> list[str]:
-    """Return the parts and stems of a string read as a path, or none if it is too long for one."""
-    return list(_parts(text)) if len(text) <= LONGEST_PATH else []
 
 
 def _parts(text: str) -> Iterator[str]:

@@ -13,7 +13,7 @@ import re
 import sys
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -28,9 +28,7 @@ if TYPE_CHECKING:
     from .file_events import FileEvents
     from .leaked_state import LeakDetector
     from .observer import Observer
-
-FIRST_CHECKS_S, CHECKING_SHARE = 1.0, 0.1
-"""Checks for leaked state may take this many seconds, plus this share of the tests' own time."""
+    from .stretches import Stretches
 
 CONSTANTS = "<constants>"
 """Every Hypothesis test has this dependency, since its examples come partly from the constants in
@@ -39,7 +37,7 @@ the project's modules."""
 _is_written_by_pytest = re.compile(
     r"(.*/)?(__pycache__|\.hypothesis|\.coverage.*|.*pytest.cache.*)"
 ).fullmatch
-_now, _getpid, _getframe = time.perf_counter, os.getpid, sys._getframe
+_now, _getpid, _getframe, _exists = time.perf_counter, os.getpid, sys._getframe, os.path.lexists
 
 
 class DependencyRecorder:
@@ -64,9 +62,12 @@ class DependencyRecorder:
         """This is true once the tests that `awareness.py` adds have begun. They are not
         recorded."""
         self._source = set(request["source_paths"])
-        self._is_loading = True
+        self._is_loading, self._has_run = True, False
+        self._stretches: Stretches | None = None
         self._file_events: FileEvents | None = None
         paths = {*request["source_paths"], *request["test_paths"]}
+        self._files = set(paths)
+        """These files have existed, so that removing one is a leak."""
         with suppress(OSError, AttributeError):
             self._file_events = observer.load_sibling("file_events")["FileEvents"](
                 request["project"], paths
@@ -130,17 +131,42 @@ class DependencyRecorder:
         Whatever was used before the first test becomes a dependency of every test.
         """
         session.items[:] = self._ordered(session.items)
-        detector_class = self._observer.load_sibling("leaked_state")["LeakDetector"]
-        leaks: LeakDetector = detector_class(self._observer.project_path)
-        self._leaks = leaks
-        self._check_budget_s = FIRST_CHECKS_S
-        hook = self._observer.load_sibling("functions")["LOADED"]
-        setattr(builtins, hook, lambda: leaks.add_module(_getframe(1).f_globals))
+        if (known := self._request["stretches"]) is not None:
+            self._follow_leaks([self._observer.names[item.nodeid] for item in session.items], known)
         self._take_for_all()
         self._is_loading = False
         yield
-        leaks.check()
-        self._leaked_places = sorted(leaks.places)
+        if self._stretches:
+            self._stretches.end()
+        self._has_run = True
+
+    def _follow_leaks(self, tests: list[str], known: Mapping[str, int]) -> None:
+        """Record the state of the process now, to compare with after each stretch of the tests."""
+        load = self._observer.load_sibling
+        detector: LeakDetector = load("leaked_state")["LeakDetector"](
+            self._observer.project_path, load("value_digests")
+        )
+        self._detector = detector
+        hook = load("functions")["LOADED"]
+        setattr(builtins, hook, lambda: detector.add_module(_getframe(1).f_globals))
+        self._stretches = load("stretches")["Stretches"](
+            tests, known, lambda: detector.check() | self._written_files()
+        )
+
+    def _written_files(self) -> dict[str, str]:
+        """Return a checksum of each file that was changed since the last call, by its place."""
+        if not (events := self._file_events):
+            return {}
+        found = {}
+        for path in events.written:
+            file = self._observer.root + path
+            if _exists(file) and not _is_written_by_pytest(path):
+                self._files.add(path)
+            if path in self._files:
+                events.expected[path] += _exists(file)
+                found[f"file/{path}"] = str(_digest(file))
+        events.written.clear()
+        return found
 
     def _ordered(self, items: list[Any]) -> list[Any]:
         """Return the tests that are not skipped as cached, in the order that was requested."""
@@ -184,21 +210,8 @@ class DependencyRecorder:
         self._of_tests[name] = _now() - started, [self._of_this_test, *self._shared]
         if _uses_hypothesis(item):
             self._of_this_test[CONSTANTS] = 1
-        self._check_for_leaks(_now() - started)
-
-    def _check_for_leaks(self, seconds: float) -> None:
-        """Check for leaked state after a test that took `seconds`, if the time for checks allows.
-
-        Every test needs its own check, since a later test may undo what this one leaked. If there
-        is no time, `?` is recorded among the places of leaks.
-        """
-        started = _now()
-        self._check_budget_s += CHECKING_SHARE * seconds
-        if self._check_budget_s > 0:
-            self._leaks.check()
-        else:
-            self._leaks.places.add("?")
-        self._check_budget_s -= _now() - started
+        if self._stretches:
+            self._stretches.add(name, self._of_tests[name][0], self._detector.look_s)
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_fixture_setup(self, fixturedef: Any, request: Any) -> Iterator[None]:
@@ -251,7 +264,7 @@ class DependencyRecorder:
         warnings. A threshold is judged on the whole suite, so no test of such a suite may be
         skipped as cached.
         """
-        if not (self._file_events and hasattr(self, "_leaked_places")) or _limits_warnings(config):
+        if not (self._file_events and self._has_run) or _limits_warnings(config):
             return
         if self._observer.coverage_floor(config):
             return
@@ -264,18 +277,12 @@ class DependencyRecorder:
                 numbers.setdefault(dependency, len(numbers)) for dependency in set().union(*groups)
             ]
             tests[name] = [seconds, positions]
-        written = (path for path in self._file_events.written if not _is_written_by_pytest(path))
-        root = self._observer.root
-        files = {
-            f"file/{p}": _digest(root + p) for p in sorted(written) if os.path.lexists(root + p)
-        }
         self._observer.facts.setdefault("observations", {})["dependencies"] = {
             "names": list(numbers),
             "tests": tests,
             "everywhere": sorted(self._everywhere),
             "checksums": self._checksums,
-            "leaks": [*self._leaked_places, *files],
-            "values": [*self._leaks.values, *map(str, files.items())],
+            "stretches": self._stretches.rows if self._stretches else [],
         }
 
 
