@@ -8,7 +8,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cached_property
-from itertools import count
+from itertools import count, filterfalse
 from pathlib import PurePosixPath
 
 from physics.project.cache.entries import CachedSuite, MergedRun, file_of
@@ -155,21 +155,41 @@ class SharedState:
             return True
         is_excused, affected = self._excuses(run), self.affected_in(run)
         suspects = [
-            stretch
+            (stretch, places)
             for stretch in run.stretches
             if not affected.isdisjoint(stretch.tests)
-            and _differ(stretch.leaks, self._cached_leaks_of(stretch), is_excused)
+            and (places := [*filterfalse(is_excused, self._unlike_a_whole_run(stretch))])
         ]
         if not suspects:
             return False
-        are_known = all(stretch.tests[0] in self._known.stretch_of for stretch in suspects)
+        are_known = all(stretch.tests[0] in self._known.stretch_of for stretch, _ in suspects)
         if not (are_known and (before := run_on_cached_files())):
             return True
-        earlier = {name: stretch.leaks for stretch in before.stretches for name in stretch.tests}
+        earlier = {name: stretch for stretch in before.stretches for name in stretch.tests}
         return any(
-            _differ(stretch.leaks, earlier.get(stretch.tests[0], {}), is_excused)
-            for stretch in suspects
+            self._blames_the_edit(place, stretch, earlier.get(stretch.tests[0]))
+            for stretch, places in suspects
+            for place in places
         )
+
+    def _unlike_a_whole_run(self, stretch: Stretch) -> set[str]:
+        """Return the places in which a stretch may have leaked otherwise than in a whole run."""
+        opaque = {row for row in stretch.leaks.items() if row[1].endswith(OPAQUE)}
+        differing = stretch.leaks.items() ^ self._cached_leaks_of(stretch).items()
+        return {place for place, _ in differing | opaque}
+
+    def _blames_the_edit(self, place: str, stretch: Stretch, earlier: Stretch | None) -> bool:
+        """Return whether a stretch leaked otherwise in a place than it did before the edit.
+
+        A value in another package is let be if it is never the same, as a random one is.
+        """
+        if earlier is None:
+            return True
+        now, then = stretch.leaks.get(place, ""), earlier.leaks.get(place, "")
+        known = self._cached_leaks_of(stretch).get(place, "")
+        is_random = len({now, then, known} - {""}) == 3
+        is_foreign = not (words_of(place) or place.startswith(("file/", "process/")))
+        return (now != then or now.endswith(OPAQUE)) and not (is_random and is_foreign)
 
     def affected_in(self, run: MergedRun) -> set[str]:
         """Return the tests of a run that are new or edited, or that use what has changed."""
@@ -259,14 +279,6 @@ def mentions_in(
 def _is_added_once(changes: Mapping[int, str]) -> bool:
     """Return whether all that happens to a place is that one stretch adds it."""
     return len(changes) == 1 and all(digest.startswith(ADDED) for digest in changes.values())
-
-
-def _differ(
-    one: Mapping[str, str], other: Mapping[str, str], is_excused: Callable[[str], bool]
-) -> bool:
-    """Return whether two sets of leaks differ in a place that matters."""
-    opaque = {(place, digest) for place, digest in one.items() if digest.endswith(OPAQUE)}
-    return not all(is_excused(place) for place, _ in (one.items() ^ other.items()) | opaque)
 
 
 def _module_of(place: str) -> str:

@@ -101,8 +101,8 @@ def _opened_instance(value: Any) -> list[Any] | None:
     if built_in in _DICTS:
         return [*parts, *(part for item in built_in.items(value) for part in item)]
     if built_in in (set, frozenset):
-        by_address = [type(one).__hash__ is object.__hash__ for one in built_in.__iter__(value)]
-        if by_address.count(True) > 1:
+        hashes: list[Any] = [type(one).__hash__ for one in built_in.__iter__(value)]
+        if hashes.count(object.__hash__) > 1:
             return None
     if built_in in _COLLECTIONS:
         return [*parts, *built_in.__iter__(value)]
