@@ -169,7 +169,7 @@ class IncrementalRunner:
             return self._runs
         first = self._runs[0]
         new_errors = {*first.results.errors} - {*self.cached.results.errors}
-        if new_errors and (self.cached.tests or self._loads_plainly(new_errors)):
+        if new_errors and (not self._plan.is_whole or self._loads_plainly(new_errors)):
             # The recording may be why a file does not load.
             self._cannot_record = not self.cached.tests
             self._runs = []
