@@ -65,7 +65,7 @@ class DependencyAnalysis:
     shares_a_process = False
     """If true, a test can see state that another leaked, and the runner obeys every field of a
     `DependencyRecording` request."""
-    traces_while_recording = False
+    traces_while_recording = True
     """If true, one run can trace lines and detect test awareness while it records dependencies."""
 
     def unit_of(self, path: str) -> str:

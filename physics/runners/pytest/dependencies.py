@@ -69,7 +69,6 @@ class PytestDependencies(DependencyAnalysis):
     """Compares Python modules function by function, so that a change reruns few tests."""
 
     shares_a_process = True
-    traces_while_recording = True
 
     def changed_dependencies(self, edited: ProjectEdit) -> ChangedDependencies | None:
         """Return the dependencies that an edit has changed, or None if it may affect any test."""

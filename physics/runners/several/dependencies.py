@@ -11,6 +11,7 @@ class SeveralDependencies(DependencyAnalysis):
     """Asks the analysis of each command's runner, and joins their answers."""
 
     shares_a_process = True
+    traces_while_recording = False
 
     def changed_dependencies(self, edited: ProjectEdit) -> ChangedDependencies | None:
         """Return all that a change affects for any command.

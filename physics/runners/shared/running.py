@@ -114,19 +114,23 @@ class ToolRun:
     def _run_traced(self) -> RunReport:
         """Run the tests on code that logs its lines, and return the report with those lines.
 
-        If the whole suite has a check that tracing would disturb, the outcomes come from a second
-        run on plain code.
+        If the whole suite has a check that tracing would disturb, the outcomes come from a run on
+        plain code. That is the only run if the lines are wanted only where they are cheap.
         """
-        files = self._snapshot.files
-        tracer = Tracer(self._snapshot, self._request.instruments, self._job_folder / "steps")
-        report, tests = self._run_tests(tracer.instrument(files))
-        observations = tracer.observations(tests)
-        if self._request.names is None and self._tool.needs_a_plain_run(files, self._command):
-            recording = self._request.instruments.get("dependencies")
+        files, instruments = self._snapshot.files, self._request.instruments
+        is_whole = self._request.names is None
+        needs_plain_code = is_whole and self._tool.needs_a_plain_run(files, self._command)
+        observations = Observations()
+        if not (needs_plain_code and instruments["tracing"].get("only_if_cheap")):
+            tracer = Tracer(self._snapshot, instruments, self._job_folder / "steps")
+            report, tests = self._run_tests(tracer.instrument(files))
+            observations = tracer.observations([t for t in tests if t.reported.outcome != UNRUN])
+        if needs_plain_code:
+            recording = instruments.get("dependencies")
             plain = Instruments(dependencies=recording) if recording else Instruments()
             self._request = replace(self._request, instruments=plain)
             report, _ = self._run_tests({})
-        return replace(report, observations=observations)
+        return replace(report, observations=report.observations | observations)
 
     def _run_mutants(self, mutation: Mutation) -> Iterator[dict[str, str]]:
         """Run each mutant's tests, and yield the outcomes of those that did not pass.
