@@ -45,8 +45,8 @@ def timed(folder: Path, command: Sequence[str]) -> Timing:
 
 
 def wait_until_idle() -> None:
-    """Wait for the machine to be idle, as it is once a standby has loaded, or for 5 s."""
-    for _ in range(50):
+    """Wait for the machine to be idle, as it is once a standby has loaded, or for 20 s."""
+    for _ in range(200):
         if psutil.cpu_percent(0.1) < IDLE_PERCENT:
             return
 

@@ -58,7 +58,7 @@ class SuiteCarrier:
         paths = sorted(set(snapshot["paths"]).difference(self._tests.paths))
         self._source = Source(self._folder / snapshot["folder"], paths, machine)
         self._request = RunRequest.from_json(given)
-        self._only_gets_ready = given.get("ready", False)
+        self._copies_to_prepare = given.get("ready", 0)
         return self
 
     def step(self, stimulus: Json) -> list[Event]:
@@ -71,8 +71,8 @@ class SuiteCarrier:
         The failure messages and the timings are recorded as blobs. If the runner does not finish,
         `out` is None and the ending says why.
         """
-        if self._only_gets_ready:
-            self._runner.get_ready(self._source, self._tests)
+        if self._copies_to_prepare:
+            self._runner.get_ready(self._source, self._tests, self._copies_to_prepare)
             return None, RETURNED
         try:
             if self._request.only_lists:

@@ -3,10 +3,11 @@
 import os
 import shutil
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+from physics.core.bundle import File, Files
 from physics.core.errors import Damage
 
 SHARED_MEMORY = "/dev/shm"
@@ -26,36 +27,45 @@ def name_server_folder() -> Path:
     return Path(temporary_root(), f"physics-{os.urandom(8).hex()}")
 
 
-def write_files(folder: Path, files: Iterable[tuple[str, bytes, bool, bool]]) -> None:
+def write_files(
+    folder: Path, files: Files, read: Callable[[str], bytes], written: dict[File, str] | None = None
+) -> None:
     """Write a bundle's files into a folder, never outside it and never through a link.
 
-    Each file is a tuple of its path, its content, whether it is executable and whether it is a
-    link.
+    `read` returns a file's content by its id. `written` has the places of files that no worker can
+    change. A file that is there becomes a hard link, and any other is added.
     """
     top = folder.resolve()
     checked_parents: set[str] = set()
-    for path, data, executable, link in files:
-        target = os.path.join(top, path)
-        if (parent := os.path.dirname(target)) not in checked_parents or path.endswith(".."):
-            if ".." in path.split("/") or not Path(parent).resolve().is_relative_to(top):
+    for path, file in files.items():
+        target = f"{top}/{path}"
+        if (parent := target.rpartition("/")[0]) not in checked_parents or path.endswith(".."):
+            is_inside = Path(parent).resolve().is_relative_to(top)
+            if path.startswith("/") or ".." in path.split("/") or not is_inside:
                 raise Damage("stores", f"holds a bundle whose path {path!r} leads out of it")
             os.makedirs(parent, exist_ok=True)
             checked_parents.add(parent)
+        if written and file in written:
+            with suppress(OSError):  # The target may exist, or the original have too many links.
+                os.link(written[file], target)
+                continue
         with suppress(FileNotFoundError):
             os.unlink(target)
-        if link:
-            os.symlink(os.fsdecode(data), target)
+        if file.link:
+            os.symlink(os.fsdecode(read(file.id)), target)
             checked_parents.clear()
             continue
-        with open(target, "wb") as file:
-            file.write(data)
-        if executable:
+        with open(target, "wb") as opened:
+            opened.write(read(file.id))
+        if file.executable:
             os.chmod(target, 0o755)
+        if written is not None:
+            written[file] = target
 
 
-def empty_folder(folder: Path) -> None:
-    """Remove everything in a folder, and keep the folder."""
-    for entry in folder.iterdir():
+def empty_folder(folder: Path, but: str = "") -> None:
+    """Remove everything in a folder, `but` the entry of one name."""
+    for entry in (entry for entry in folder.iterdir() if entry.name != but):
         if entry.is_symlink() or not entry.is_dir():
             entry.unlink(missing_ok=True)
         else:

@@ -12,6 +12,7 @@ from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
+from physics.core.bundle import File
 from physics.core.encoding import decode
 from physics.core.stamps import stamp_of
 from physics.execution.environment import Environment
@@ -118,6 +119,9 @@ class Pool:
         """Each key of a spec may have a worker from before the command, and its places' inodes."""
         self._signalled: set[int] = set()
         self._written: set[Path] = set()
+        self._linkable: dict[File, str] = {}
+        """A project's snapshots share their files, since most are the same in all of them."""
+        self._is_taken_over = False
         self._numbers = count()
         self._lock = threading.RLock()
 
@@ -134,7 +138,7 @@ class Pool:
     def take_over(self, other: "Pool") -> None:
         """Take the fork servers and the spare workers of a pool. This one must have none yet."""
         self._servers, self._ended, self._numbers = other._servers, other._ended, other._numbers
-        self._spares = other._spares
+        self._spares, self._linkable, self._is_taken_over = other._spares, other._linkable, True
         for worker, _ in self._spares.values():
             worker.report_to(self.stop, self._on_packages_opened)
 
@@ -208,7 +212,10 @@ class Pool:
             worker.close()
 
     def close(self) -> None:
-        """End every worker and fork server, and return when no process of this pool is left."""
+        """End every worker and fork server, and return when no process of this pool is left.
+
+        The fork servers of a standby are not waited for, since they have only files to remove.
+        """
         self.stop.set()
         for worker in (*self._idle, *(spare for spare, _ in self._spares.values())):
             worker.close()
@@ -216,7 +223,8 @@ class Pool:
         for server in servers:
             server.requests.close()
         for server in servers:
-            if server.process.wait() != 0:
+            is_cleaning_up = self._is_taken_over and server.process.poll() is None
+            if not is_cleaning_up and server.process.wait() != 0:
                 remove_tree(str(server.folder))
 
     def _attribute_signal(self, failure: Failure, spec: WorkerSpec, line: bytes) -> Failure:
@@ -303,8 +311,7 @@ class Pool:
         home = server_folder / spec.key[:16]
         if (folder := home / "files" / spec.subfolder) not in self._written:
             folder.mkdir(parents=True, exist_ok=True)
-            files = spec.files.items()
-            write_files(folder, ((p, self._read(f.id), f.executable, f.link) for p, f in files))
+            write_files(folder, spec.files, self._read, self._linkable if spec.subfolder else None)
             self._written.add(folder)
         return home
 

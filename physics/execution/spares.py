@@ -7,10 +7,13 @@ them to the one command that it runs. `physics/cli/standby.py` is that process.
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from physics.core.bundle import Files
+from physics.core.ids import hash_bytes
 from physics.execution.environment import Environment
 from physics.execution.installed import OpenedPackages, stamp_of_packages
 from physics.execution.pool import Pool
 from physics.execution.protocol import Request
+from physics.execution.working_copy import Content, read_entry
 
 MOST_SPARES = 3
 
@@ -23,7 +26,7 @@ class Order:
     project: Path
     hidden: set[str]
     requests: dict[str, Request] = field(default_factory=dict)
-    """Each key of a spec has a request that gets its worker ready, and holds no project's file."""
+    """Each key of a spec has a request that gets its worker ready."""
 
 
 class _Spares:
@@ -44,18 +47,21 @@ class _Spares:
             self.order = Order(root, environment.project, environment.hidden)
             self._is_inherited = False
         if len(self.order.requests) < MOST_SPARES:
-            spec = replace(request.spec, files={}, subfolder="", on_output_line=None)
+            spec = replace(request.spec, on_output_line=None)
             self.order.requests.setdefault(spec.key, request._replace(spec=spec))
 
     def start(self, order: Order) -> None:
         """Start the workers of an order. It is passed on, if this process wants no others."""
         self.order, self._is_inherited = order, True
         environment, opened = Environment(order.hidden, order.project), set[str]()
-        self._pool = pool = Pool(order.root, environment, _no_file, opened.update)
+        contents: dict[str, bytes] = {}
+        self._pool = pool = Pool(order.root, environment, contents.__getitem__, opened.update)
         for request in order.requests.values():
             pool.prepare(request.spec.attempt)
         for request in order.requests.values():
-            pool.run_batch(*request)
+            files = _still_in(order.project, request.spec.files, contents)
+            pool.run_batch(*request._replace(spec=replace(request.spec, files=files)))
+        contents.clear()
         pool.set_aside()
         self._packages = stamp_of_packages(opened, environment.sites)
 
@@ -77,9 +83,12 @@ class _Spares:
             pool.close()
 
 
-def _no_file(identity: str) -> bytes:
-    """Raise, since a spare worker is given no file."""
-    raise AssertionError("A spare worker has no files.")
+def _still_in(project: Path, files: Files, contents: dict[str, bytes]) -> Files:
+    """Return those of some files that a project's folder has now, and add them to `contents`."""
+    for path, file in files.items():
+        if file.id not in contents and isinstance(now := read_entry(f"{project}/{path}"), Content):
+            contents[hash_bytes("object", now.data)] = now.data
+    return {path: file for path, file in files.items() if file.id in contents and not file.link}
 
 
 spares = _Spares()

@@ -133,12 +133,12 @@ def _walk(
 
 def write_folder(folder: Path, snapshot: Snapshot) -> None:
     """Write a snapshot's files into a folder, except those whose content is missing."""
-    files = (
-        (path, content.data, content.executable, content.link)
+    files = {
+        path: File(path, content.executable, content.link)  # A path is id enough for this.
         for path, content in snapshot.items()
         if not content.missing
-    )
-    write_files(folder, files)
+    }
+    write_files(folder, files, lambda path: snapshot[path].data)
 
 
 def stored_snapshot(tree: str, store: Store) -> Snapshot:

@@ -149,8 +149,8 @@ class Runner:
         """
         return {}
 
-    def get_ready(self, source: Source, tests: TestFiles) -> None:
-        """Load the tool in a worker that waits for a later command. There are no files yet."""
+    def get_ready(self, source: Source, tests: TestFiles, copies: int) -> None:
+        """Load the tool in a waiting worker. It may also make some `copies` of the source."""
 
     def collect(self, source: Source, tests: TestFiles) -> RunReport:
         """Return the names and identities of all the tests. By default, this runs them."""

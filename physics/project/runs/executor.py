@@ -17,7 +17,7 @@ from physics.carriers import find_carrier
 from physics.carriers.suite import TIMED
 from physics.core.bundle import Bundle, File, Files
 from physics.core.candidate import Candidate
-from physics.core.encoding import decode, encode
+from physics.core.encoding import Json, decode, encode
 from physics.core.errors import Interrupted, Refusal
 from physics.core.ids import hash_value
 from physics.core.test_results import Results, identity_of
@@ -36,6 +36,9 @@ from physics.runners.timeouts import STOPPED
 
 ANSWER_MB = 256
 """The limit for a worker's answer, which can list every dependency of every test."""
+
+SEARCH_COPIES = 3
+"""A search for differences needs a copy of the project for each side, and one for its tests."""
 
 _NETWORK = (
     "\nTests can reach no server but their own. To let them, add --network to `adopt` or `review`,"
@@ -221,10 +224,21 @@ class SuiteExecutor:
             given["snapshot"] = {"folder": folder, "paths": sorted(files), **body.runnable.config}
         work = Request(spec, [encode(given)], replace(body.limits, answer_mb=ANSWER_MB))
         if spec.subfolder and not self._ordinal:
-            nothing = {**given["snapshot"], "paths": [], "derive": []}
-            ready = {**RunRequest().to_json(), "machine": given["machine"], "snapshot": nothing}
-            self.session.executor.want_again(work._replace(lines=[encode(ready | {"ready": True})]))
+            self._want_again(work, given)
         return work
+
+    def _want_again(self, work: Request, given: dict[str, Json]) -> None:
+        """Ask that the next command find a request's worker ready, with copies of its snapshot."""
+        private, spec = self.session.store.private, work.spec
+        files = {path: file for path, file in spec.files.items() if file.id not in private}
+        ready = {
+            **RunRequest().to_json(),
+            "machine": given["machine"] | {"timeouts": [{}, 0]},
+            "snapshot": {**given["snapshot"], "folder": "earlier", "paths": [], "derive": []},
+            "ready": SEARCH_COPIES if spec.attempt == 1 else 1,
+        }
+        spec = replace(spec, files=files, subfolder="earlier")
+        self.session.executor.want_again(Request(spec, [encode(ready)], work.limits))
 
     @property
     def _ordinal(self) -> int:

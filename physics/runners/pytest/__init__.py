@@ -92,9 +92,9 @@ class Pytest(Runner):
 
         return write_test(request)
 
-    def get_ready(self, source: Source, tests: TestFiles) -> None:
-        """Start the process that loads pytest, and load the search for differences."""
-        PytestRun(source, tests, RunRequest()).launcher()
+    def get_ready(self, source: Source, tests: TestFiles, copies: int) -> None:
+        """Start the process that loads pytest, copy the project, and load the search."""
+        PytestRun(source, tests, RunRequest()).get_ready(copies)
         import_module("physics.runners.pytest.differences.job")
 
     def collect(self, source: Source, tests: TestFiles) -> RunReport:

@@ -85,6 +85,8 @@ class SideRequest(TypedDict):
     temporary: str
     """Programs may write only in this folder."""
     import_folders: list[str]
+    bytecode: str
+    """Compiled modules are kept under this folder."""
     hidden: list[str]
     """These folders of an editable install are taken off the import path."""
     source_paths: Sequence[str]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from physics.execution.inside import raise_if_disk_failed
 from physics.execution.interpreters import ROOTS
-from physics.execution.working_copy import copy_snapshot
+from physics.execution.snapshot_copies import copies
 from physics.runners.pytest import manifests
 from physics.runners.pytest.builds import CompiledModules, reader
 from physics.runners.pytest.messages import Installation
@@ -40,7 +40,7 @@ class ProjectCopy:
         Any compiled module of the install that this snapshot does not have is made to fail on
         import.
         """
-        copy_snapshot(self._source.folder, self.project)
+        copies.make(self._source.folder, self.project)
         (self._scratch / "pytest.ini").touch()  # pytest's search for settings ends here.
         self._links.mkdir()
         stale = self._installation["build"]["installed"] if self._compiled else {}

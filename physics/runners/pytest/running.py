@@ -13,9 +13,10 @@ from physics.core.errors import Unknown
 from physics.core.ids import hash_value
 from physics.core.test_results import Results
 from physics.core.trace import End, Ended, Ending
-from physics.execution.folders import empty_folder, remove_tree
+from physics.execution.folders import remove_tree
 from physics.execution.inside import normalize_text, raise_if_disk_failed
 from physics.execution.packages import programs_use_no_packages
+from physics.execution.snapshot_copies import copies
 from physics.runners.pytest.builds import Build, CompiledModules
 from physics.runners.pytest.entries import Entry, with_options
 from physics.runners.pytest.facts import (
@@ -79,6 +80,7 @@ class PytestRun:
         self._tests = tests
         self._request = request
         self.python = python
+        self.bytecode = machine.bytecode or os.environ["XDG_CACHE_HOME"]
         self.source_paths = source.paths
         self.editable_folders = tuple(
             os.path.normpath(f"{tree}/{folder}")
@@ -96,7 +98,7 @@ class PytestRun:
         If the suite breaks as a whole, raise `Ended`; but if missing resources were being recorded,
         return those in a report with one error under the empty name. Raise `Unknown` if this
         machine is at fault, as when pytest cannot start or is killed from outside. The worker's
-        home folder is emptied afterwards.
+        home folder is cleared afterwards.
         """
         request = self._request
         with self.workspace():
@@ -136,7 +138,14 @@ class PytestRun:
             raise_if_disk_failed(error)
             raise Unknown(f"pytest could not be run: {error}") from None
         finally:
-            empty_folder(self._scratch.parent)
+            copies.clear_home(self._scratch.parent)
+
+    def get_ready(self, count: int) -> None:
+        """Start the launcher, and set some copies of the snapshot aside for later runs to mend."""
+        self.launcher()
+        for number in range(count):
+            copies.make(self._source.folder, self._scratch / str(number))
+        copies.clear_home(self._scratch.parent)
 
     def copy(self, name: str = "") -> ProjectCopy:
         """Plan a copy of the project in a folder of the workspace. Pytest's own has no `name`."""
@@ -294,7 +303,7 @@ class PytestRun:
             "missing_resources_file": str(self._scratch / "missing"),
             "source_paths": source.paths,
             "test_paths": self._tests.paths,
-            "bytecode": machine.bytecode or os.environ["XDG_CACHE_HOME"],
+            "bytecode": self.bytecode,
             "announces_failures": request.announces_failures,
             **instruments,
         }

@@ -159,10 +159,10 @@ class Several(Runner):
         steps = (part.runner.first_step(said, part.arguments, interpreter) for part in parts)
         return next(filter(None, steps), "")
 
-    def get_ready(self, source: Source, tests: TestFiles) -> None:
+    def get_ready(self, source: Source, tests: TestFiles, copies: int) -> None:
         """Load the tool of every command."""
         for part, part_source, part_tests in _inputs_by_part(source, tests):
-            part.runner.get_ready(part_source, part_tests)
+            part.runner.get_ready(part_source, part_tests, copies)
 
     def collect(self, source: Source, tests: TestFiles) -> RunReport:
         """Return the names and identities of the tests of every command."""

@@ -87,6 +87,7 @@ def _copy(run: PytestRun, request: DifferenceSearch, name: str) -> SideRequest:
         "other": str(run.copy("old" if name == "new" else "new").project),
         "temporary": str(copy.project.parent / "tmp"),
         "import_folders": import_folders,
+        "bytecode": run.bytecode,
         "hidden": list(run.editable_folders),
         "source_paths": sorted({*run.source_paths, *files}),
         "changed": sorted(files),

@@ -22,7 +22,7 @@ from importlib import import_module
 from importlib.machinery import SourceFileLoader
 from typing import TYPE_CHECKING, Any, BinaryIO
 
-from ..bytecode import path_finder
+from ..bytecode import BytecodeCache, path_finder
 from .catalog import Catalog
 from .focus import Focus
 from .guard import limit_resources
@@ -61,6 +61,7 @@ class Side:
             self._viewer, self._catalog, self._probes, lambda file: self._path_of(file) in source
         )
         self._imported: set[str] = set()
+        BytecodeCache(f"{request['bytecode']}/__pycache__", self._path_of)  # The guard allows that.
         if request["changed"]:
             self._add_probes()
 
