@@ -11,7 +11,7 @@ from typing import Annotated, NamedTuple, Protocol
 
 import typer
 
-from benchmarks.timing import paired, peak_mb, timed
+from benchmarks.timing import NO_STANDBY, paired, peak_mb, timed
 from benchmarks.workspaces import PHYSICS, Sorter
 from physics import Setups
 
@@ -60,12 +60,15 @@ def slowdown_row(work: str, measured_s: float, baseline_s: float, target: float)
 def compare_with_pytest(make_sorter: SorterFactory, rounds: int) -> Iterator[Row]:
     """Compare presses and clicks with pytest, on the same 20,000 cases."""
     bench = make_sorter(20_000)
+    warm_press = partial(bench.physics, "press", "--no-cache", standby=True)
+    warm_press()
     times = paired(
         rounds,
         pytest=bench.pytest,
         status=partial(bench.physics, "status"),
         bare=bench.bare,
         press=partial(bench.physics, "press", "--no-cache"),
+        warm=warm_press,
         again=partial(bench.physics, "press"),
         click=lambda: bench.edit_body().physics("click"),
     )
@@ -75,6 +78,7 @@ def compare_with_pytest(make_sorter: SorterFactory, rounds: int) -> Iterator[Row
     yield Row("`status`, which is nearly all start-up", f"{times['status'].wall_s:.2f} s")
     yield Row("The bare limit, 20,000", f"{times['bare'].wall_s:.2f} s")
     yield speedup_row("`press --no-cache`, 20,000", times["press"].wall_s, pytest_s, 20)
+    yield speedup_row("The same, with a standby", times["warm"].wall_s, pytest_s, 20)
     yield speedup_row(
         "`click` of a new body, both runs, 20,000", times["click"].wall_s, pytest_s, 8
     )
@@ -118,7 +122,7 @@ def measure_scaling(make_sorter: SorterFactory, rounds: int) -> Iterator[Row]:
         f"{work}: CPU against the bare limit", timing.cpu_s, times["bare"].cpu_s, 1.8
     )
     yield slowdown_row(f"{work}: time against 20,000", timing.wall_s, times["medium"].wall_s, 12)
-    peak = peak_mb(large.root, [PHYSICS, *press])
+    peak = peak_mb(large.root, [*NO_STANDBY, PHYSICS, *press])
     yield Row(f"{work}: peak memory, all processes", f"{peak:.0f} MB", "under 500 MB", peak < 500)
     work = "100 candidates on 2,000: CPU against one on 200,000"
     yield slowdown_row(work, times["population"].cpu_s, timing.cpu_s, 1.5)
@@ -128,7 +132,7 @@ def measure_a_million(make_sorter: SorterFactory, rounds: int) -> Iterator[Row]:
     """Measure the memory of a press, and the time of `git status`, with a million scenarios."""
     root = make_sorter(1_000_000).root
     (root / "setups.jsonl").unlink()
-    peak = peak_mb(root, [PHYSICS, "press", "--no-cache"])
+    peak = peak_mb(root, [*NO_STANDBY, PHYSICS, "press", "--no-cache"])
     work = "`press --no-cache`, a million: peak memory, all processes"
     yield Row(work, f"{peak:.0f} MB", "under 1,000 MB", peak < 1000)
     git_options = (

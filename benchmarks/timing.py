@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 from statistics import median
 
@@ -15,6 +16,9 @@ IDLE_PERCENT = 10
 
 # Compiled modules are kept, as they are for anyone who has installed a package.
 _ENVIRONMENT = {key: value for key, value in os.environ.items() if not key.startswith("PYTHON")}
+
+NO_STANDBY = ("env", "PHYSICS_STANDBY=off")
+"""A standby's CPU time and memory would not count as those of the command that it runs."""
 
 
 @dataclass(frozen=True)
@@ -53,7 +57,10 @@ def wait_until_idle() -> None:
 
 def paired(rounds: int, **runs: Callable[[], Timing]) -> dict[str, Timing]:
     """Return the median timing of each run. The runs take turns, so drift affects all alike."""
-    by_round = [{name: run() for name, run in runs.items()} for _ in range(rounds)]
+    by_round: list[dict[str, Timing]] = [{} for _ in range(rounds)]
+    for timings, name in product(by_round, runs):
+        wait_until_idle()
+        timings[name] = runs[name]()
     return {
         name: Timing(
             median(timings[name].wall_s for timings in by_round),

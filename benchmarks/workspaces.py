@@ -7,7 +7,7 @@ from itertools import count
 from pathlib import Path
 from random import Random
 
-from benchmarks.timing import Timing, timed
+from benchmarks.timing import NO_STANDBY, Timing, timed
 from physics import Change, Setups, Workspace
 from physics.core.storage.layout import STORES
 from physics.core.storage.store import Store
@@ -48,9 +48,9 @@ class Sorter:
             self.workspace.mint(Setups(root / "setups.jsonl"))
             self.physics("click")
 
-    def physics(self, *arguments: str) -> Timing:
+    def physics(self, *arguments: str, standby: bool = False) -> Timing:
         """Time a `physics` command in the workspace, with JSON output."""
-        return timed(self.root, [PHYSICS, *arguments, "--json"])
+        return timed(self.root, [*(() if standby else NO_STANDBY), PHYSICS, *arguments, "--json"])
 
     def pytest(self, *arguments: str) -> Timing:
         """Time pytest on the same cases."""

@@ -76,7 +76,7 @@ def _may_use_a_standby(words: list[str]) -> bool:
 
 
 def _run_and_leave_a_standby() -> None:
-    """Run the command, and then get ready for the next one if it ran a project's tests."""
+    """Run the command, and then get ready for the next one if it ran any worker."""
     try:
         _run()
     finally:

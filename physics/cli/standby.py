@@ -57,7 +57,7 @@ class _Call(NamedTuple):
 
 
 def leave_standby() -> None:
-    """Start a standby for the project whose tests this process has run, if there is one."""
+    """Start a standby for the workspace whose workers this process has run, if there is one."""
     if (order := spares.order) is None or not order.root.is_dir():  # A review's is temporary.
         return
     keys = os.urandom(3 * KEY_BYTES // 2).hex().encode()
@@ -71,10 +71,10 @@ def leave_standby() -> None:
         listener.listen()
         pickle.dump((listener.fileno(), keys, order, modules, _fixed_facts(os.environ)), given)
         given.seek(0)
-        folder = os.path.dirname(build_cache_for(str(order.project)))
+        folder = os.path.dirname(build_cache_for(order.home))
         with tempfile.NamedTemporaryFile(dir=folder, delete=False) as file:  # Only we can read it.
             file.write(keys)
-        os.replace(file.name, keys_file(str(order.project)))
+        os.replace(file.name, keys_file(order.home))
         subprocess.Popen(
             [sys.executable, "-P", "-c", "import physics.cli as cli; cli.stand_by()"],
             stdin=given,
@@ -120,7 +120,7 @@ def _accept(
 ) -> tuple[socket.socket, _Call] | None:
     """Wait for a rightful caller, and return it with its command. None means that none came."""
     listener.settimeout(CHECK_EVERY_S)
-    deadline, file = time.monotonic() + IDLE_S, Path(keys_file(str(order.project)))
+    deadline, file = time.monotonic() + IDLE_S, Path(keys_file(order.home))
     while time.monotonic() < deadline:
         try:
             caller, _ = listener.accept()

@@ -26,6 +26,7 @@ from physics.core.storage.marker import bundle_place
 from physics.core.storage.store import Store
 from physics.execution.environment import Environment
 from physics.execution.executor import Executor
+from physics.execution.spares import spares
 from physics.ledger import state_of
 from physics.trace import Traces
 
@@ -186,3 +187,5 @@ def open_session(
         if project and not options.on:
             executor.pool.prepare()  # The fork server loads while the project's files are read.
         yield Session(store, executor, project, mode, options, Traces(store), evaluator_for, commit)
+        if executor.pool.started and not (project or options.on):
+            spares.want(store.root, environment)

@@ -20,13 +20,18 @@ MOST_SPARES = 3
 
 @dataclass
 class Order:
-    """The spare workers that a project's next command is likely to want."""
+    """The spare workers that a workspace's next command is likely to want."""
 
     root: Path
-    project: Path
+    project: Path | None
     hidden: set[str]
     requests: dict[str, Request] = field(default_factory=dict)
     """Each key of a spec has a request that gets its worker ready."""
+
+    @property
+    def home(self) -> str:
+        """Return the folder in which that command will be run."""
+        return str(self.project or self.root)
 
 
 class _Spares:
@@ -39,14 +44,15 @@ class _Spares:
         self._pool: Pool | None = None
         self._packages: dict[str, object] = {}
 
-    def want(self, root: Path, environment: Environment, request: Request) -> None:
-        """Note a worker for the next command, and the request that gets it ready."""
-        if environment.project is None:
-            return
+    def want(self, root: Path, environment: Environment, request: Request | None = None) -> None:
+        """Note that the next command will want fork servers, and any worker that answers `request`.
+
+        A bundle gets no spare worker, since each is made for one body.
+        """
         if self.order is None or self._is_inherited or self.order.root != root:
             self.order = Order(root, environment.project, environment.hidden)
             self._is_inherited = False
-        if len(self.order.requests) < MOST_SPARES:
+        if request and len(self.order.requests) < MOST_SPARES:
             spec = replace(request.spec, on_output_line=None)
             self.order.requests.setdefault(spec.key, request._replace(spec=spec))
 
@@ -56,10 +62,10 @@ class _Spares:
         environment, opened = Environment(order.hidden, order.project), set[str]()
         contents: dict[str, bytes] = {}
         self._pool = pool = Pool(order.root, environment, contents.__getitem__, opened.update)
+        for attempt in (1, 2):
+            pool.prepare(attempt)
         for request in order.requests.values():
-            pool.prepare(request.spec.attempt)
-        for request in order.requests.values():
-            files = _still_in(order.project, request.spec.files, contents)
+            files = _still_in(order.home, request.spec.files, contents)
             pool.run_batch(*request._replace(spec=replace(request.spec, files=files)))
         contents.clear()
         pool.set_aside()
@@ -83,7 +89,7 @@ class _Spares:
             pool.close()
 
 
-def _still_in(project: Path, files: Files, contents: dict[str, bytes]) -> Files:
+def _still_in(project: str, files: Files, contents: dict[str, bytes]) -> Files:
     """Return those of some files that a project's folder has now, and add them to `contents`."""
     for path, file in files.items():
         if file.id not in contents and isinstance(now := read_entry(f"{project}/{path}"), Content):
