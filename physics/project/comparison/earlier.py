@@ -75,10 +75,11 @@ class EarlierTests:
         restored = versions.restore(
             list(names.values()), changed_paths(old_bundle.body, source), old, new
         )
-        source = {path: file for path, file in source.items() if path not in restored.files}
-        for path, data in restored.files.items():
-            if data is not None:
-                source[path] = executor.temporary_file(data)
+        source = {path: file for path, file in source.items() if path not in restored.files} | {
+            path: executor.temporary_file(data, like=source.get(path))
+            for path, data in restored.files.items()
+            if data is not None
+        }
         entry, overrides = versions.settings(_entry_of(old_bundle, executor), old, new)
         for path, file in old_bundle.derive.items():
             if lenient and not file.link:
@@ -86,7 +87,8 @@ class EarlierTests:
                 if (loosened := versions.make_lenient(path, data)) != data:
                     overrides.setdefault(path, loosened)
         files = old_bundle.derive | {
-            path: executor.temporary_file(data) for path, data in overrides.items()
+            path: executor.temporary_file(data, like=test_files.get(path))
+            for path, data in overrides.items()
         }
         places = {**self.places, **new_places}
         places |= {

@@ -142,9 +142,10 @@ class SuiteExecutor:
         """Return the content of a stored or temporary file."""
         return self.session.executor.read(identity)
 
-    def temporary_file(self, data: bytes) -> File:
-        """Make a file for workers that is derived from stored ones, and so is not stored."""
-        return self.session.executor.temporary_file(data)
+    def temporary_file(self, data: bytes, like: File | None = None) -> File:
+        """Make a file for workers that is not stored, with the mode of one that it is `like`."""
+        file = self.session.executor.temporary_file(data)
+        return replace(file, executable=bool(like and like.executable))
 
     @property
     def announcements(self) -> Announcements:

@@ -68,7 +68,8 @@ class SuiteOnSource:
         changed = {}
         for path in {edit.path for edit in edits}:
             file_edits = [edit for edit in edits if edit.path == path]
-            changed[path] = self.executor.temporary_file(apply_edits(self.read(path), file_edits))
+            data = apply_edits(self.read(path), file_edits)
+            changed[path] = self.executor.temporary_file(data, like=self.source.get(path))
         return replace(self, source=self.source | changed)
 
     def request(

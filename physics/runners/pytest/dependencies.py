@@ -41,6 +41,8 @@ _is_harmless = re.compile(
 """This matches the calls and decorators that have no effect outside their own statement."""
 
 _mentions_pytest = re.compile(rb"pytest|fixture").search
+_defines_tests = re.compile(rb"(?i)\b(def|class)\s+\w*(test|check|spec)|unittest").search
+"""Other source has only doctests, which a change inside a function leaves as they are."""
 _is_documentation = re.compile(
     r"(?i).*\.(md|markdown|rst|adoc|png|jpe?g|gif|svg|webp|pdf)"
     r"|(.*/)?(readme|licen[cs]e|copying|notice|authors|changes|changelog|news)(\.txt)?"
@@ -80,7 +82,7 @@ class PytestDependencies(DependencyAnalysis):
             now = edited.files.get(path)
             is_for_tests = path in edited.test_paths
             changes.names |= {path, f"{path}::<uncounted>"}
-            changes.must_list |= is_for_tests or path in edited.with_tests
+            changes.must_list |= is_for_tests
             if then is None or now is None:
                 if not (_is_named_a_test(path) or (_is_documentation(path) and not is_for_tests)):
                     return None
@@ -99,6 +101,7 @@ class PytestDependencies(DependencyAnalysis):
             if difference.has_other_constants and not is_for_tests:
                 changes.names.add(CONSTANTS)
             changes.must_list |= bool(_mentions_pytest(now or b""))
+            changes.must_list |= path in edited.with_tests and bool(_defines_tests(now or b""))
             is_a_test = is_for_tests and bool(_is_named_a_test(path))
             if not (_is_local(difference) if is_a_test else _only_adds_functions(difference)):
                 changes.names.add(f"{path}::<effects>")

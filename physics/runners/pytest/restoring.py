@@ -6,6 +6,7 @@ Those are the tests and doctests that lie among the source, and the files that c
 import ast
 import re
 from collections.abc import Collection, Iterator
+from functools import lru_cache
 from pathlib import PurePosixPath
 from typing import TypeAlias
 
@@ -81,9 +82,7 @@ class Restorer:
             parts = _module_of(path)
             for start in range(len(parts)):
                 if f"{inside}.".startswith((module := ".".join(parts[start:])) + "."):
-                    return self._restore_doctest(
-                        name, old, inside.removeprefix(module), parts[start]
-                    )
+                    return self._restore_doctest(name, inside.removeprefix(module), parts[start])
             self._restore_definition(path, old, inside.partition("::")[0])
         return None
 
@@ -103,25 +102,24 @@ class Restorer:
             splice = replacement(current[-1:], text) if current else Splice(end, end, f"\n{text}\n")
             self._splices.setdefault(path, []).append(splice)
 
-    def _restore_doctest(self, name: str, old: ast.Module, owner: str, package: str) -> None:
-        """Note a splice that gives a definition the docstring, and doctest, that it has in `old`.
+    def _restore_doctest(self, name: str, owner: str, package: str) -> None:
+        """Note a splice that gives a definition the docstring, and doctest, that it once had.
 
         `name` is the doctest's, `owner` is the definition's name after its module's, as in `.A.f`,
         and `package` is the first part of the module's. If the definition has moved to another
         module, the doctest follows it and gets a new name.
         """
         path = name.partition("::")[0]
-        if not (earlier := dict(_docstring_owners(old)).get(owner)):
+        if not (earlier := _docstring_owners_in(self._then(path)).get(owner)):
             return
         text = ast.get_docstring(earlier, clean=False) or ""
-        modules = (
-            [path]
-            if owner in _docstring_owners_in(self._now(path))
-            else self._moved_to(path, owner, text)
-        )
-        if not (modules and (tree := self._current_tree(modules[0]))):
+        current = _docstring_owners_in(self._now(path)).get(owner)
+        if current and ast.get_docstring(current, clean=False) == text:
             return
-        node = dict(_docstring_owners(tree))[owner]
+        modules = [path] if current else self._moved_to(path, owner, text)
+        if not (modules and self._current_tree(modules[0])):
+            return
+        node = _docstring_owners_in(self._now(modules[0]))[owner]
         written = text_of(earlier.body[:1], self._then(path) or b"") if text else '""'
         self._splices.setdefault(modules[0], []).append(_docstring_splice(node, written))
         if modules[0] != path:
@@ -165,6 +163,7 @@ def _module_of(path: str) -> list[str]:
     return path.removesuffix(".py").removesuffix("/__init__").split("/")
 
 
+@lru_cache(64)
 def _docstring_owners_in(file: bytes | None) -> dict[str, Documented]:
     """Map the name of each definition in a file, as in `.A.f`, to its node. `""` is the module."""
     tree = None if file is None else parsed(file)

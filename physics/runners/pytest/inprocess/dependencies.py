@@ -7,6 +7,7 @@ answer.
 from __future__ import annotations
 
 import builtins
+import doctest
 import linecache
 import os
 import re
@@ -15,7 +16,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from functools import partial
+from functools import partial, wraps
 from typing import TYPE_CHECKING, Any
 from zlib import crc32
 
@@ -84,6 +85,24 @@ class DependencyRecorder:
             observer.uncounted = partial(_uncounted, name)
             bytecode.listen(self._on_load)
             bytecode.before_reading = lambda path: events.expected.update([path])
+            self._overlook_doctests_reading()
+
+    def _overlook_doctests_reading(self) -> None:
+        """Keep a module from being a dependency because doctest read it, to number its examples."""
+        find = doctest.DocTestFinder.find
+
+        @wraps(find)
+        def find_unseen(*arguments: Any, **named: Any) -> Any:
+            """Find doctests. While tests load, drop the modules that are opened meanwhile."""
+            if not self._is_loading:
+                return find(*arguments, **named)
+            before = self._take()
+            try:
+                return find(*arguments, **named)
+            finally:
+                self._counts.update(before + self._take(modules=False))
+
+        doctest.DocTestFinder.find = find_unseen  # type: ignore[method-assign]
 
     def _on_load(self, path: str, is_rewritten: bool) -> None:
         """Record that a module is loading. One that pytest compiles cannot count its calls."""

@@ -56,6 +56,7 @@ def _load_pytest() -> None:
         for name in import_module("_pytest.config").default_plugins:
             import_module(f"_pytest.{name}")
         import_module("pytest")
+        import_module("doctest")
     except Exception:  # Only the project has some module that pytest imports.
         for name in set(sys.modules) - before:
             del sys.modules[name]
