@@ -32,6 +32,8 @@ class ProjectEdit(NamedTuple):
     """These are the paths of the files in which tests were found."""
     entry: str
     """This is the command that runs the tests."""
+    tests: Collection[str] = ()
+    """These are the names of the tests that were found."""
 
 
 @dataclass

@@ -102,8 +102,9 @@ class CachedSuite:
                 return None
         test_paths = {*self.test_files, *suite.files}
         with_tests = set(map(file_of, self.results.tests))
+        contents = executor.session.executor.contents(new)
         return ProjectEdit(
-            executor.session.executor.contents(new), before, test_paths, with_tests, suite.entry
+            contents, before, test_paths, with_tests, suite.entry, self.results.tests
         )
 
     def unaffected_tests(

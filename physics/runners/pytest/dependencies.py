@@ -41,8 +41,6 @@ _is_harmless = re.compile(
 """This matches the calls and decorators that have no effect outside their own statement."""
 
 _mentions_pytest = re.compile(rb"pytest|fixture").search
-_defines_tests = re.compile(rb"(?i)\b(def|class)\s+\w*(test|check|spec)|unittest").search
-"""Other source has only doctests, which a change inside a function leaves as they are."""
 _is_documentation = re.compile(
     r"(?i).*\.(md|markdown|rst|adoc|png|jpe?g|gif|svg|webp|pdf)"
     r"|(.*/)?(readme|licen[cs]e|copying|notice|authors|changes|changelog|news)(\.txt)?"
@@ -101,7 +99,7 @@ class PytestDependencies(DependencyAnalysis):
             if difference.has_other_constants and not is_for_tests:
                 changes.names.add(CONSTANTS)
             changes.must_list |= bool(_mentions_pytest(now or b""))
-            changes.must_list |= path in edited.with_tests and bool(_defines_tests(now or b""))
+            changes.must_list |= path in edited.with_tests and not _has_only_doctests(path, edited)
             is_a_test = is_for_tests and bool(_is_named_a_test(path))
             if not (_is_local(difference) if is_a_test else _only_adds_functions(difference)):
                 changes.names.add(f"{path}::<effects>")
@@ -137,6 +135,18 @@ class PytestDependencies(DependencyAnalysis):
                 assigned = own.intersection(re.findall(r"\.(\w+) *=(?!=)", source))
                 found.setdefault(f"{path}::{name}", set()).update(own, (f"{w}=" for w in assigned))
         return {dependency: sorted(own) for dependency, own in found.items()}
+
+
+def _has_only_doctests(path: str, edited: ProjectEdit) -> bool:
+    """Return whether a module's tests are all doctests, which no change to a function's body edits.
+
+    A doctest is named as its module is, or with dots.
+    """
+    titles = (
+        name.removeprefix(f"{path}::") for name in edited.tests if name.startswith(f"{path}::")
+    )
+    module = PurePosixPath(path.removesuffix("/__init__.py")).stem
+    return all(title == module or re.fullmatch(r"\w+(\.\w+)+", title) for title in titles)
 
 
 def _modules(edited: ProjectEdit) -> Iterator[str]:

@@ -36,6 +36,9 @@ class Command:
         self._modules: dict[int, tuple[object, Any]] = {}
         """This has each test and the module that the loader found it in, by the test's id."""
         self._is_loading = self._has_run = False
+        files = {name.partition("::")[0] for name in observer.request["names"] or ()}
+        self._wants_doctests = not files.isdisjoint(observer.request["source_paths"])
+        """Any module of tests may be the one that loads the doctests of the source."""
 
     def execute(self, arguments: list[str]) -> None:
         """Run the command to its end, given the entry's words after the runner's name."""
@@ -119,7 +122,7 @@ class Command:
             is_a_module = path.suffix == ".py" and loader._match_path(path.name, place, pattern)
             if not (is_a_module or (path / "__init__.py").is_file()):
                 return load_path(loader, place, pattern, *more, **named)
-            if is_a_module and not self._observer.is_wanted(path):
+            if is_a_module and not (self._wants_doctests or self._observer.is_wanted(path)):
                 return None, False
             return self._load(path, lambda: load_path(loader, place, pattern, *more, **named))
 

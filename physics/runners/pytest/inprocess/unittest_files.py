@@ -19,8 +19,10 @@ def has_cases(text: bytes) -> bool:
 
 def is_for_unittest(path: str, text: bytes) -> bool:
     """Return whether a file holds unittest's tests. One that only offers base classes does not."""
+    if not _is_named_for_unittest(path):
+        return False
     is_plainly_tests = (
         path.rpartition("/")[2] in ("test.py", "tests.py") and b"\nclass Test" in text
     )
     has_tests = is_plainly_tests or _has_a_test_method(text)
-    return bool(_is_named_for_unittest(path) and has_cases(text) and has_tests)
+    return bool(has_cases(text) and has_tests)
