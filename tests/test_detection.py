@@ -50,6 +50,7 @@ def chosen(root, files, arguments=(), runners=()):
             package("run-s t:*", **{"t:node": "mocha", "t:browser": "karma start"}),
             "command --other-steps npm test ; mocha",
         ),
+        (package("run-s t:a u:*", **{"t:a": "jest a"}), "command npm test"),
         (package("run-s 't:{a,b}'", **{"t:a": "jest a", "t:b": "jest b"}), "command npm test"),
         (
             package("node --test dist/test", pretest="node make.js > dist/a.js"),

@@ -231,6 +231,12 @@ def test_a_project_that_cannot_be_installed_is_refused_with_the_cause(tmp_path, 
             "npm install --no-package-lock --legacy-peer-deps",
         ),
         (
+            {".github/workflows/physics.yml": "- run: npm install --legacy-peer-deps"},
+            "24",
+            "",
+            "npm install --no-package-lock",
+        ),
+        (
             {".github/workflows/ci.yml": "- run: npm install  # not --legacy-peer-deps"},
             "24",
             "",

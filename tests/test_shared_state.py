@@ -99,3 +99,95 @@ def test_a_change_can_affect_a_test_that_does_not_call_the_function():
     assert "shop.py::<effects>" not in changes_since(before).names
     before = {"shop.py": FILES["shop.py"].replace(b"LIMIT = 1", b"LIMIT = 2")}
     assert "shop.py::<effects>" in changes_since(before).names
+
+
+QUICK = "".join(f"def test_quick_{n}():\n    assert pkg\n" for n in range(60))
+UNDONE = """
+def test_raises_the_level():
+    pkg.level += 1
+
+def test_two():
+    assert pkg.two() == 2
+
+def test_puts_it_back():
+    pkg.level -= 1
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.long
+def test_a_leak_that_is_undone_between_two_looks_is_not_missed(tmp_path):
+    project = Calc(tmp_path)
+    project.write("pytest.ini", "[pytest]\naddopts = --disable-plugin-autoload\n")
+    source = "level = 0\nrows = [[n] for n in range(200_000)]\ndef two():\n    return 2\n"
+    project.write("pkg/__init__.py", source)
+    project.write("test_all.py", f"import pkg\n{QUICK}{UNDONE}")
+    project.adopt()
+    project.edit("pkg/__init__.py", "return 2", "return 2 + level")
+    assert citations(project.click()) == [("test_all.py::test_two", "contradiction")]
+
+
+PARSER = '''\
+_grammars = {}
+
+class Grammar:
+    def __init__(self, name):
+        self.words = words_of(name)
+
+def words_of(name):
+    return [name]
+
+def grammar(name):
+    if name not in _grammars:
+        _grammars[name] = Grammar(name)
+    return _grammars[name]
+
+def shout(name):
+    """Return the first word in capitals.
+
+    >>> shout("a")
+    'A'
+    """
+    return grammar(name).words[0].upper()
+
+def size(name):
+    return len(grammar(name).words)
+'''
+PARSER_TESTS = """\
+import doctest, unittest, parsing
+
+def load_tests(loader, tests, pattern):
+    tests.addTests(doctest.DocTestSuite(parsing))
+    return tests
+
+class Parsing(unittest.TestCase):
+    def test_a_fills_the_cache(self):
+        self.assertEqual(parsing.size("a"), 1)
+
+    def test_b_uses_it(self):
+        self.assertEqual(parsing.grammar("a").words, ["a"])
+
+    def test_c_needs_nothing(self):
+        self.assertTrue(parsing)
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.long
+def test_a_cache_of_objects_and_a_doctest_run_only_the_tests_that_they_concern(tmp_path):
+    project = Calc(tmp_path)
+    project.write("parsing.py", PARSER)
+    (project.root / "parsing.py").chmod(0o755)
+    project.write("test_parsing.py", PARSER_TESTS)
+    project.write("Makefile", "test:\n\tpython -m unittest\n")
+    project.adopt()
+    project.edit("parsing.py", ".upper()", ".upper().strip()")
+    clicked = project.click()
+    assert clicked.sha and (clicked.pressed.tests_run, clicked.pressed.tests_cached) == (2, 2)
+    project.edit(
+        "parsing.py", "    return len(", '    grammar(name).words[0] = "b"\n    return len('
+    )
+    assert {name.rpartition("::")[2] for name, _ in citations(project.click())} == {
+        "test_b_uses_it",
+        "parsing.shout",
+    }

@@ -1,7 +1,6 @@
 """The worker's side of a bound: it runs the command, and answers with its statuses and output."""
 
 import os
-import re
 import sys
 import time
 from contextlib import suppress
@@ -13,6 +12,7 @@ from urllib.parse import quote
 from physics.bounds import failing_tests
 from physics.core.encoding import Json, decode, encode
 from physics.core.errors import Unknown
+from physics.core.words import without_colours
 from physics.execution.folders import empty_folder
 from physics.execution.inside import raise_if_disk_failed
 from physics.execution.packages import programs_use_no_packages
@@ -95,7 +95,6 @@ def _set_up_copy(request: Json, folder: Path, place: Path) -> None:
         MYPY_CACHE_DIR=str(place / "mypy"),
         PWD=str(project),
         CI="true",
-        NO_COLOR="1",
         npm_config_offline="true",
     )
     os.environ[failing_tests.VARIABLE] = os.path.expanduser("~/failing")
@@ -123,7 +122,7 @@ def _numbers_in(file: Path) -> list[int]:
 def _end_of(file: IO[bytes], most_bytes: int, project: Path) -> str:
     """Return the end of an output file, without colours and with the project's paths relative."""
     file.seek(max(0, file.seek(0, os.SEEK_END) - most_bytes))
-    text = re.sub(r"\x1b\[[\d;]*m", "", file.read().decode(errors="replace"))
+    text = without_colours(file.read().decode(errors="replace"))
     for start in (f"file://{quote(str(project))}/", f"file://{project}/", f"{project}/"):
         text = text.replace(start, "")
     return text

@@ -12,7 +12,7 @@ import socket
 import sys
 
 from physics.agents.hooks.quiet import PAYLOAD_BYTES
-from physics.execution.cache_place import cache_place
+from physics.execution.cache_place import STANDBY, cache_place
 
 KEY_BYTES = 32
 """The file of a standby has three keys: its socket's name, its own proof, and a caller's."""
@@ -26,7 +26,7 @@ GREETING_S = 5
 
 def keys_file(project: str) -> str:
     """Return the path of the file with a standby's keys. No test can read it."""
-    return f"{cache_place(project)}.standby"
+    return cache_place(project) + STANDBY
 
 
 def split_keys(keys: bytes) -> list[bytes]:

@@ -36,6 +36,11 @@ def abbreviate_list(names: Iterable[str], most: int = 5) -> str:
     return f"{listed} and {len(names) - most:,} more" if len(names) > most else listed
 
 
+def without_colours(text: str) -> str:
+    """Return a program's output without colours. `NO_COLOR` would be seen by its tests too."""
+    return re.sub(r"\x1b\[[\d;]*m", "", text)
+
+
 def escape_controls(text: str) -> str:
     """Escape the characters that a terminal would obey, or that XML would refuse."""
     return _unsafe.sub(lambda match: ascii(match[0])[1:-1], text)

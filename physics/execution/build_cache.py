@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from physics.core.errors import Refusal
-from physics.execution.cache_place import cache_place
+from physics.execution.cache_place import QUIET, STANDBY, cache_place
 from physics.execution.folders import remove_tree, temporary_root
 
 UNUSED_S = 30 * 24 * 3600
@@ -82,7 +82,7 @@ def places_of(cache: Path) -> list[Path]:
     """Return a build cache, and the folders and links that are removed together with it."""
     link = cache.with_suffix(_COPIES)
     copies = [link.readlink()] if _is_ours(link) else []
-    beside = map(cache.with_suffix, [_DIFFERENCES, ".quiet", ".standby", _PROJECT])
+    beside = map(cache.with_suffix, [_DIFFERENCES, QUIET, STANDBY, _PROJECT])
     return [cache, *copies, link, *beside]
 
 

@@ -4,6 +4,9 @@ import os
 
 from blake3 import blake3
 
+QUIET, STANDBY = ".quiet", ".standby"
+"""A hook's stamps and a standby's keys lie beside a build cache, with these suffixes."""
+
 
 def cache_place(project: str) -> str:
     """Return the path of a project's build cache, whether or not it exists."""

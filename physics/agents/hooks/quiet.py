@@ -10,7 +10,7 @@ import os
 import sys
 
 from physics.core.stamps import Stamp, stamp_of
-from physics.execution.cache_place import cache_place
+from physics.execution.cache_place import QUIET, cache_place
 
 PAYLOAD_BYTES = 64 << 20
 
@@ -22,7 +22,7 @@ def remember_quiet(
 
     That does not hold for the `conversations`, of which the hooks still remember something.
     """
-    with open(f"{cache_place(home)}.quiet", "wb") as file:
+    with open(cache_place(home) + QUIET, "wb") as file:
         marshal.dump((agents, list(stamps), list(stamps.values()), conversations), file)
 
 
@@ -32,7 +32,7 @@ def is_quiet(agent: str, start: str) -> bool:
     The payload is left on standard input.
     """
     try:
-        with open(f"{cache_place(os.path.realpath(start))}.quiet", "rb") as file:
+        with open(cache_place(os.path.realpath(start)) + QUIET, "rb") as file:
             agents, paths, stamps, conversations = marshal.loads(file.read())
     except (OSError, EOFError, ValueError, TypeError):
         return False

@@ -126,6 +126,9 @@ def _run_earlier_tests(
     kept = [claim for claims in record.live.kept.values() for claim in claims] if record else []
     snapshots = group_by_snapshot(kept, executor.session.store)
     kept_runs = [EarlierRun(earlier, executor) for earlier in snapshots]
+    if not record and change.old.derive == change.new.derive:
+        # The base's tests will need no run of their own, so their listing can take that place.
+        executor.in_parallel([lambda: change.current_run, lambda: change.base_listing])
     base_tests = _base_tests(change, record)
     groups = [base_tests, record.unclicked_tests() if record else None]
     base_runs = [EarlierRun(group, executor) for group in groups if group and group.names]

@@ -7,6 +7,7 @@ from pathlib import Path
 from physics.runners.installing import Recipe
 from physics.runners.installing.folders import Folder, table, texts
 from physics.runners.installing.ranges import first_allowed
+from physics.runners.pytest.declared import Part
 
 MAJORS = ("24", "22", "26", "20", "18")
 """A project that pins no version gets the first of these that it allows."""
@@ -58,10 +59,7 @@ def recipe(package: Folder, outputs: Collection[Path] = ()) -> Recipe:
 
 def npm_options(folder: Folder) -> str:
     """Return the options that the repository's own workflows need for npm to install at all."""
-    *_, top = folder.upwards()
-    names = sorted(path.name for path in top.path.glob(".github/workflows/*.y*ml"))
-    paths = [".gitlab-ci.yml", *(f".github/workflows/{name}" for name in names)]
-    return " --legacy-peer-deps" * any(_ignores_peers(top.text(path)) for path in paths)
+    return " --legacy-peer-deps" if _ignores_peers(Part.around(folder.top).instructions) else ""
 
 
 def _installs_for_others(folder: Folder) -> bool:

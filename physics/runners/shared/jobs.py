@@ -13,6 +13,7 @@ from typing import NamedTuple, Self
 from physics.core.encoding import Json
 from physics.core.test_results import FAILED, PASSED, function_of
 from physics.core.trace import End, Ended, Ending
+from physics.core.words import without_colours
 from physics.execution.inside import normalize_text
 from physics.execution.processes import Process, start_process
 from physics.execution.working_copy import Content, Link
@@ -30,7 +31,6 @@ POLL_S = 0.2
 PLACEHOLDERS = r"(?:%[a-zA-Z#$]|\$\{.*?\}|\$[\w.]+)+"
 """In a test's title, a placeholder such as `%s` or `${name}` stands for any text."""
 
-_colours = re.compile(r"\x1b\[[\d;]*m")
 _durations = re.compile(r"[ \t]*\(?\b\d+(\.\d+)? ?m?s\b\)?$", re.M)
 
 
@@ -218,13 +218,12 @@ class Job:
                 raise Ended(Ending(End.EXITED, why)) from None
             hung = _wait_for(process, most_s, monitor)
             status = -signal.SIGKILL if hung else process.wait(step.words[0])
-            # Colours are not turned off by `NO_COLOR`, since the tests would see that too.
-            output = _colours.sub("", process.output().decode(errors="replace"))
+            output = without_colours(process.output().decode(errors="replace"))
             return Completed(status, output, hung)
 
     def tidy(self, text: str) -> str:
         """Return a tool's text without colours, or the paths that differ from run to run."""
-        text = _colours.sub("", text).replace(f"file://{self.project}/", "")
+        text = without_colours(text).replace(f"file://{self.project}/", "")
         text = text.replace(f"{self.project}/", "").replace(str(self.project), ".")
         return normalize_text(text.replace(str(self.project.parent), "…")).strip("\n").rstrip()
 

@@ -79,7 +79,7 @@ def _opened(value: Any) -> list[Any] | None:
         return [value.__code__, *defaults, value.__closure__, value.__dict__]
     if kind is CodeType:
         return [value.co_name, value.co_code, value.co_names, value.co_consts]
-    if kind is BuiltinFunctionType:
+    if issubclass(kind, BuiltinFunctionType):
         return [value.__name__, value.__self__]
     if kind is re.Pattern:
         return [value.pattern, value.flags]

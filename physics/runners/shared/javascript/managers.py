@@ -35,7 +35,8 @@ def install_step(package: Path, added: str = "") -> str:
         name = f"YARN_NODE_LINKER=node-modules npx --yes {release}"
     elif name != "npm" and not shutil.which(name):
         name = f"npx --yes {release}"
-    options = npm_options(Folder(root, root)) if name == "npm" else ""
+    top = next((folder for folder in (root, *root.parents) if (folder / ".git").exists()), root)
+    options = npm_options(Folder(root, top)) if name == "npm" else ""
     if added:
         return run_in(package, f"{name} add -D {added}{options}")
     return run_in(root, f"{name} install{options}")

@@ -3,7 +3,7 @@
 import os
 import re
 import shlex
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from fnmatch import fnmatchcase
 from typing import NamedTuple
@@ -190,17 +190,9 @@ def _inlined_steps(step: ScriptStep, scripts: Mapping[str, object]) -> list[Scri
     )
     callers = (*step.callers, step.script)
     named = [word for word in words[at + 1 :] if word not in _PLAIN_WORDS]
-    if words[at] in _SCRIPT_RUNNERS:
-        patterns = (word.partition(" ")[0] for word in named)
-        wanted = [pattern for pattern in patterns if not pattern.startswith("-")]
-        if any("{" in pattern for pattern in wanted):
-            return None  # The step stays whole, so that the program itself expands the braces.
-        called = [name for pattern in wanted for name in scripts if _matches(name, pattern)]
-        return [inner for name in called for inner in steps_of(scripts, name, context, callers)]
-    if words[at] == "pnpm" and len(named) == 1 and (selector := _selector_in(named[0])):
-        with suppress(re.error):
-            called = sorted(filter(re.compile(selector[1]).search, scripts))
-            return [one for name in called for one in steps_of(scripts, name, context, callers)]
+    if (called := _selected_scripts(words[at], named, scripts)) is not None:
+        inner = [one for name in called for one in steps_of(scripts, name, context, callers)]
+        return inner if called else None
     options = named[: named.index("--")] if "--" in named else named
     if not named or named[0] not in scripts or any(map(_names_other_packages, options)):
         return None
@@ -211,6 +203,23 @@ def _inlined_steps(step: ScriptStep, scripts: Mapping[str, object]) -> list[Scri
     if own and (more := [word for word in named[1:] if word != "--"]):
         inner[own[-1]] = inner[own[-1]]._replace(text=f"{inner[own[-1]].text} {shlex.join(more)}")
     return inner
+
+
+def _selected_scripts(
+    program: str, words: Sequence[str], scripts: Collection[str]
+) -> list[str] | None:
+    """Return the scripts that a program selects by patterns, or None if it is given no pattern.
+
+    The list is empty if some pattern matches nothing here, as one with braces does.
+    """
+    if program in _SCRIPT_RUNNERS:
+        patterns = [word.partition(" ")[0] for word in words if not word.startswith("-")]
+        found = [[name for name in scripts if _matches(name, pattern)] for pattern in patterns]
+        return [name for names in found for name in names] if all(found) else []
+    if program == "pnpm" and len(words) == 1 and (selector := _selector_in(words[0])):
+        with suppress(re.error):
+            return sorted(filter(re.compile(selector[1]).search, scripts))
+    return None
 
 
 def _matches(name: str, pattern: str) -> bool:
