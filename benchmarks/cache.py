@@ -112,17 +112,19 @@ def main(
 
     The first edit, for which nothing is cached, stays in place until the end.
     """
-    times = {"pytest": [min(seconds_of(PYTEST, project)[0] for _ in range(2))]}
+    times = {}
     workspace, random = project / PROJECT_WORKSPACE, Random(seed)
     file, _, function = random.choice(list(editable_functions(project, package)))
     with restore_afterwards(workspace), insert_statement("assert 1", file, function):
         shutil.rmtree(workspace / ".physics")
         times["nothing cached"] = [seconds_of(NO_SEARCH, project)[0]]
         timed(TESTMON, project)
+        times["pytest"] = [seconds_of(PYTEST, project)[0]]
         chosen = random.sample(list(editable_functions(project, package)), functions)
         for file, name, function in chosen:
             sample = time_edit(file, function, project)
-            print(f"  {name}:", ", ".join(f"{key} {value:.2f}" for key, value in sample.items()))
+            figures = (f"{key} {value:.2f}" for key, value in sample.items())
+            print(f"  {name}:", ", ".join(figures), flush=True)
             for key, value in sample.items():
                 times.setdefault(key, []).append(value)
     print(", ".join(f"{key} {geometric_mean(values):.2f}" for key, values in times.items()))

@@ -25,6 +25,9 @@ class ScriptedCheck:
     def fingerprint(self):
         return self.files
 
+    def watched(self):
+        return []
+
     def run(self, message, keep):
         self.runs += 1
         self.kept.append(keep)

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Self
 
 from physics.core.encoding import Json
@@ -42,6 +42,12 @@ def function_of(name: str) -> str:
     return file + colons + rest.partition("[")[0]
 
 
+@lru_cache(1 << 17)
+def _identity_by_position(function: str, number: int) -> str:
+    """Return the identity of a function's case with this number. Each run has the same ones."""
+    return function[:OWN_DIGITS] + hash_value("case", [function, number])[:32]
+
+
 @dataclass(frozen=True)
 class Results:
     """The outcome and identity of every test in one run of a suite."""
@@ -75,8 +81,7 @@ class Results:
         found = [self.tests[name][1]]
         if name in self.case_positions:
             function, number = self.case_positions[name]
-            shared = self.functions[function]
-            found.append(shared[:OWN_DIGITS] + hash_value("case", [shared, number])[:32])
+            found.append(_identity_by_position(self.functions[function], number))
         return found
 
     @cached_property

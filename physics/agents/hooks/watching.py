@@ -4,7 +4,6 @@ import os
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
-import physics
 from physics.core.storage import layout
 from physics.core.storage.git import git, in_repository, top_of
 from physics.inputs.projects.trees import is_environment
@@ -34,7 +33,7 @@ def paths_of_project(home: Path) -> list[str]:
 
 def paths_of_folder(folder: Path, ignored: Collection[str] = ()) -> list[str]:
     """Return the paths in a folder other than the `ignored`, and one that changes with physics."""
-    return [physics.__file__, *_walk(str(folder), ignored)]
+    return [__file__, *_walk(str(folder), ignored)]
 
 
 def _walk(folder: str, ignored: Collection[str]) -> Iterator[str]:

@@ -120,9 +120,10 @@ class DependencyRecorder:
             return Counter()
         taken = Counter(self._counts)
         self._counts.clear()
-        taken.update(self._children.take())
-        events = self._file_events.take() if self._file_events else {}
-        taken.update({p: n for p, n in events.items() if modules or not p.endswith(".py")})
+        if in_children := self._children.take():
+            taken.update(in_children)
+        if events := self._file_events and self._file_events.take():
+            taken.update({p: n for p, n in events.items() if modules or not p.endswith(".py")})
         return taken
 
     def _take_for_all(self, but: str | None = None) -> None:
@@ -224,10 +225,11 @@ class DependencyRecorder:
         self._shared += self._children.of_running_children()
         yield
         # Hypothesis reads every module once, for constants to try.
-        self._of_this_test += self._take(modules=not _uses_hypothesis(item))
+        uses_hypothesis = _uses_hypothesis(item)
+        self._of_this_test.update(self._take(modules=not uses_hypothesis))
         self._add_to_checksums(name, self._of_this_test)
         self._of_tests[name] = _now() - started, [self._of_this_test, *self._shared]
-        if _uses_hypothesis(item):
+        if uses_hypothesis:
             self._of_this_test[CONSTANTS] = 1
         if self._stretches:
             self._stretches.add(name, self._of_tests[name][0], self._detector.look_s)
@@ -325,7 +327,7 @@ def _digest(path: str) -> int:
 
 def _uses_hypothesis(item: Any) -> bool:
     """Return whether a test gets its examples from Hypothesis."""
-    marks = ("hypothesis", "is_hypothesis_test")
+    marks = ("hypothesis", "is_hypothesis_test") if "hypothesis" in sys.modules else ()
     return isinstance(item, pytest.Function) and any(hasattr(item.function, m) for m in marks)
 
 

@@ -189,7 +189,7 @@ def _run(request: LaunchRequest, hangs: dict[str, Any], watchdog: Watchdog) -> N
         status = 1
     status_name = next((code.name for code in pytest.ExitCode if code == status), "")
     with open(request["facts_file"], "w") as file:
-        json.dump({**observer.facts, "status": status, "status_name": status_name}, file)
+        file.write(json.dumps({**observer.facts, "status": status, "status_name": status_name}))
 
 
 def _run_and_exit(request: LaunchRequest, hangs: dict[str, Any], watchdog: Watchdog) -> None:

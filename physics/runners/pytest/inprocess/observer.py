@@ -80,7 +80,7 @@ class Observer:
         names = (request["places"].get(name, [name])[0] for name in request["names"] or ())
         files = {PurePath(root, name.partition("::")[0]) for name in names}
         self._wanted_paths = {place for file in files for place in (file, *file.parents)}
-        self.place = cache(self._place_of)
+        self.place, self._path_of_test = cache(self._place_of), cache(self.project_path)
         self._positions: dict[int, dict[tuple[int, ...], int]] = {}
 
     def steady(self, text: str) -> str:
@@ -269,7 +269,7 @@ class Observer:
     def _describe(self, item: Any, name: str) -> CollectedTest:
         """Return where a test, its classes and its fixtures are defined, and its parameters."""
         definitions = getattr(getattr(item, "_fixtureinfo", None), "name2fixturedefs", {})
-        test: CollectedTest = {"name": name, "file": self.project_path(item.path), "fixtures": []}
+        test: CollectedTest = {"name": name, "file": self._path_of_test(item.path), "fixtures": []}
         for fixture, overrides in definitions.items():
             for definition in overrides:
                 if place := self.place(definition.func):
