@@ -56,6 +56,11 @@ class Plan:
         """Return whether every test runs in one process, with none moved to the front."""
         return self.is_whole and not self.first_tests
 
+    def runs_most_of(self, cached: CachedSuite) -> bool:
+        """Return whether running this plan twice would take clearly longer than the whole suite."""
+        skipped_s = cached.seconds_of(self.cached_tests)
+        return cached.seconds_of(cached.tests) - skipped_s > skipped_s + LEAST_PART_S
+
     def execute(
         self, variants: Sequence[RunVariant], cached: CachedSuite, executor: SuiteExecutor
     ) -> list[list[RunResult]]:
@@ -122,8 +127,12 @@ class SelectivePlan(Plan):
         known = [name for name in cached.results.tests if name not in killed]
         self.cached_tests = cached.unaffected_tests(changed, urgent) if changed else set()
         affected = [name for name in known if name not in self.cached_tests]
+        may_move = dependency_analysis.shares_a_process
         if dependency_analysis.shares_a_process:
             self.cached_tests -= sharing.with_companions(affected)
+            if self.runs_most_of(cached) and sharing.places_of(affected):
+                # If their leaks differed, the whole suite would have to run as well.
+                self.cached_tests, may_move = set(), False
         elif cached.results.errors:
             self.cached_tests = set()
         else:  # Such a runner runs or skips a whole unit, such as a package.
@@ -137,7 +146,7 @@ class SelectivePlan(Plan):
         )
         if not dependency_analysis.shares_a_process:
             self.lists_suite = self.lists_suite or bool(names)
-        elif not sharing.needs_written_order(names):
+        elif may_move and not sharing.needs_written_order(names):
             new = changed.paths if changed and self.cached_tests else ()
             self.parts = split_into_parts(names, cached, most_parts, new)
             self.first_tests = _likeliest_to_fail(

@@ -13,7 +13,7 @@ from physics.core.words import abbreviate_list
 from physics.project.cache.audit import newly_broken, order_dependent_tests
 from physics.project.cache.entries import CachedSuite, MergedRun, file_of, update_cached_suite
 from physics.project.cache.leaks import KnownLeaks
-from physics.project.cache.plans import LEAST_PART_S, Plan, RunVariant, SelectivePlan
+from physics.project.cache.plans import Plan, RunVariant, SelectivePlan
 from physics.project.cache.sharing import SharedState, mentions_in
 from physics.project.cache.store import ResultCache
 from physics.project.runs.executor import Suite, SuiteExecutor
@@ -129,8 +129,7 @@ class IncrementalRunner:
         Return None if that fails, or if running the whole suite would cost little more.
         """
         plan, cached = self._plan, self.cached
-        skipped_s = cached.seconds_of(plan.cached_tests)
-        if plan.is_whole or cached.seconds_of(cached.tests) - skipped_s > skipped_s + LEAST_PART_S:
+        if plan.is_whole or plan.runs_most_of(cached):
             return None
         suite = Suite.of(self._executor.candidate.bundle)._replace(files=cached.test_files)
         variant = RunVariant(backwards=False, files=(cached.source, suite))

@@ -73,13 +73,14 @@ class SharedState:
         is_anywhere = bool(names) and ANYTHING in self._places
         return is_anywhere or any(_module_of(place) not in private for place in opaque)
 
+    def places_of(self, names: Iterable[str]) -> set[str]:
+        """Return the places in which the stretches of some tests leak state."""
+        stretches = {self._known.stretch_of.get(name) for name in names}
+        return {place for place, changes in self._places.items() if stretches & changes.keys()}
+
     def needs_written_order(self, names: Iterable[str]) -> bool:
         """Return whether any of some tests leaks state that the project's code could name."""
-        stretches = {self._known.stretch_of.get(name) for name in names}
-        return any(
-            (words_of(place) or place == ANYTHING) and not stretches.isdisjoint(changes)
-            for place, changes in self._places.items()
-        )
+        return any(words_of(place) or place == ANYTHING for place in self.places_of(names))
 
     def _leaking_for(
         self, names: Collection[str], run: MergedRun | None, *, with_caches: bool
