@@ -1,11 +1,13 @@
-"""Plant bugs in an adopted pytest project, and count those that only a full run catches.
+"""Plant bugs in an adopted project, and count those that only a full run catches.
 
-The project must be set up as for `benchmarks.cache`. Each edit is undone.
+A pytest project must be set up as for `benchmarks.cache`. Any other needs `--suite`, and is not
+compared with pytest-testmon. Each edit is undone.
 """
 
 import ast
 import os
 import re
+import shlex
 import signal
 import subprocess
 import threading
@@ -23,8 +25,7 @@ from benchmarks.reviews import timed
 from physics import Options, Workspace
 from physics.inputs.projects.snapshot import by_project_path, read_project
 from physics.runners.mutants import Edit, apply_edits, mutants
-from physics.runners.pytest.language import PYTHON
-from physics.runners.syntax import Code
+from physics.runners.syntax import Code, language_of
 
 SHARES = {"code": 6, "constant": 3, "data": 1}
 
@@ -46,7 +47,7 @@ def constant_edits(path: str, data: bytes) -> Iterator[Edit]:
 
 
 def draw_mutations(
-    project: Path, package: str, count: int, random: Random
+    project: Path, package: str, carrier: str, count: int, random: Random
 ) -> list[tuple[str, Edit]]:
     """Draw distinct mutations of code, constants and data, each with the name of its kind.
 
@@ -54,12 +55,15 @@ def draw_mutations(
     """
     found: dict[str, list[list[Edit]]] = {kind: [] for kind in SHARES}
     code: list[Edit] = []
-    for path, content in by_project_path(read_project(project)).items():
-        if path.endswith(".py") and path.startswith(package):
+    snapshot = read_project(project)
+    source = {path.removeprefix("body/") for path in snapshot if path.startswith(f"body/{package}")}
+    for path, content in by_project_path(snapshot).items():
+        if (language := language_of(path, carrier)) and path in source:
             lines = set(range(content.data.count(b"\n") + 2))
-            code += sorted(m.edit for m in mutants(Code(path, content.data, PYTHON), lines, {}))
-            found["constant"].append(list(constant_edits(path, content.data)))
-        elif path.startswith((package, "test")) and not path.endswith((".py", ".pyi")):
+            code += sorted(m.edit for m in mutants(Code(path, content.data, language), lines, {}))
+            if path.endswith(".py"):
+                found["constant"].append(list(constant_edits(path, content.data)))
+        elif path.startswith((package, "test")) and not (language or path.endswith(".pyi")):
             is_binary = b"\0" in content.data
             words = re.finditer(rb"\w+", b"" if is_binary else content.data)
             found["data"].append([Edit(path, *word.span(), "z9") for word in words])
@@ -87,13 +91,15 @@ def mutate(edit: Edit, project: Path) -> Iterator[None]:
 
 
 def fails(command: list[str], project: Path, timeout_s: float) -> bool:
-    """Run a pytest command with 4 GiB of memory, and return whether it fails."""
+    """Run a suite and return whether it fails. pytest gets 4 GiB of memory, and stops early."""
     variables = {**os.environ, "PYTHONDONTWRITEBYTECODE": "1"}
-    limited = ["prlimit", f"--as={4 << 30}", *command, "-x", "--tb=no"]
-    result = subprocess.run(
-        limited, cwd=project, env=variables, capture_output=True, timeout=timeout_s
-    )
-    return result.returncode not in (0, 5)
+    if command in (PYTEST, TESTMON):
+        command = ["prlimit", f"--as={4 << 30}", *command, "-x", "--tb=no"]
+    limited = ["timeout", "--signal=KILL", str(timeout_s), *command]  # This ends its children too.
+    code = subprocess.run(limited, cwd=project, env=variables, capture_output=True).returncode
+    if code == -signal.SIGKILL:
+        raise subprocess.TimeoutExpired(command, timeout_s)
+    return code not in (0, 5)
 
 
 def press_until_failure(workspace: Workspace, waiting: dict[str, str]) -> tuple[bool, int]:
@@ -119,32 +125,38 @@ def main(
     package: Annotated[str, typer.Argument(help="The path prefix of its source files.")],
     count: Annotated[int, typer.Option(min=1)] = 200,
     seed: int = 0,
+    suite: Annotated[str, typer.Option(help="The project's own command, if not pytest.")] = "",
 ) -> None:
     """Print how many planted bugs each cache missed. Run every test only if a cache is green."""
     signal.signal(signal.SIGINT, signal.default_int_handler)
     workspace = Workspace(project)
     testmon_file = project / ".testmondata"
     counts = Counter[str]()
-    tests = workspace.click()[0].pressed.tests
-    seconds, first = timed(PYTEST, project)
+    pressed = workspace.click()[0].pressed
+    tests, carrier = pressed.tests, pressed.candidate.bundle.carrier
+    full_run = shlex.split(suite) or PYTEST
+    seconds, first = timed(full_run, project)
     if tests is None or first.returncode:
         raise typer.BadParameter("its suite must pass")
-    timed(TESTMON, project)
-    testmon_data = testmon_file.read_bytes()
+    if not suite:
+        timed(TESTMON, project)
+    testmon_data = b"" if suite else testmon_file.read_bytes()
     timeout_s = 5 + 3 * seconds
-    for done, (kind, edit) in enumerate(draw_mutations(project, package, count, Random(seed))):
-        if done and not done % 50:
+    mutations = draw_mutations(project, package, carrier, count, Random(seed))
+    for done, (kind, edit) in enumerate(mutations):
+        if done and not done % 10:
             print(f"  after {done}:", dict(sorted(counts.items())), flush=True)
         for stale in project.glob(".testmondata-*"):
             stale.unlink()
-        testmon_file.write_bytes(testmon_data)
+        if testmon_data:
+            testmon_file.write_bytes(testmon_data)
         with mutate(edit, project):
             try:
-                testmon_objects = fails(TESTMON, project, timeout_s)
+                peer_objects = fails(full_run if suite else TESTMON, project, timeout_s)
                 physics_objects, cached = press_until_failure(workspace, tests.waiting)
-                is_caught = (physics_objects and testmon_objects) or fails(
-                    PYTEST, project, timeout_s
-                )
+                is_caught = peer_objects
+                if not (suite or (physics_objects and peer_objects)):
+                    is_caught = fails(PYTEST, project, timeout_s)
             except subprocess.TimeoutExpired:
                 counts["hung"] += 1
                 continue
@@ -153,7 +165,7 @@ def main(
             counts["caught"] += 1
         if cached:
             counts["green, with tests cached"] += 1
-        if is_caught and not testmon_objects:
+        if is_caught and not peer_objects:
             counts[f"testmon missed {kind}"] += 1
         if is_caught != physics_objects:
             label = "physics missed" if is_caught else "physics alone objected to"
