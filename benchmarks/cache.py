@@ -15,6 +15,7 @@ from subprocess import CompletedProcess
 from tempfile import TemporaryDirectory
 from typing import Annotated, Any
 
+import pytest
 import typer
 
 from benchmarks.reviews import timed
@@ -87,7 +88,7 @@ def seconds_of(command: list[str], project: Path) -> tuple[float, CompletedProce
 def time_edit(file: Path, function: Any, project: Path) -> dict[str, float]:
     """Time each tool after a function gets a harmless statement, and a click after one that raises.
 
-    There is no figure for a red click if no test calls the function.
+    A red click has no figure if no test calls the function, and testmon has none if it crashes.
     """
     workspace, times = project / PROJECT_WORKSPACE, {}
     commands = {"click": CLICK, "no search": NO_SEARCH, "testmon": TESTMON}
@@ -95,7 +96,9 @@ def time_edit(file: Path, function: Any, project: Path) -> dict[str, float]:
         cache = project / ".testmondata" if command == TESTMON else workspace
         with restore_afterwards(cache), insert_statement("assert True", file, function):
             times[name], result = seconds_of(command, project)
-        if result.returncode not in (0, 5):  # With 5, pytest says that it ran no test.
+        if command == TESTMON and result.returncode == pytest.ExitCode.INTERNAL_ERROR:
+            del times[name]
+        elif result.returncode not in (0, pytest.ExitCode.NO_TESTS_COLLECTED):
             raise RuntimeError(f"{command} objects to a harmless edit:\n{result.stdout[-2000:]}")
     with restore_afterwards(workspace), insert_statement("raise SystemError", file, function):
         red_s, result = seconds_of(CLICK, project)

@@ -108,16 +108,21 @@ def press_until_failure(workspace: Workspace, waiting: dict[str, str]) -> tuple[
     The press is cut short at its first failure.
     """
 
+    has_failed = threading.Event()
+
     def stop(*_: str) -> None:
         """Interrupt the press, as Ctrl-C would."""
+        has_failed.set()
         signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGINT)
 
     try:
         (pressed,) = workspace.press(options=Options(jobs=1, failing=stop))
     except KeyboardInterrupt:
+        if not has_failed.is_set():
+            raise
         return True, 0
-    has_failed = pressed.tests is None or not pressed.tests.waiting.items() <= waiting.items()
-    return bool(pressed.deltas or has_failed), pressed.tests_cached or 0
+    has_new_failure = pressed.tests is None or not pressed.tests.waiting.items() <= waiting.items()
+    return bool(pressed.deltas or has_new_failure), pressed.tests_cached or 0
 
 
 def main(

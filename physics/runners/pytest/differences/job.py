@@ -18,10 +18,24 @@ from physics.runners.requests import DifferenceSearch, RunReport
 
 LIMITS = {
     Effort.QUICK: Limits(
-        tests=30, seeds=120, work=1200, batch=100, patience=100, findings=6, matches=60
+        tests=30,
+        seeds=120,
+        seed_work=2400,
+        work=1200,
+        batch=100,
+        patience=100,
+        findings=6,
+        matches=60,
     ),
     Effort.THOROUGH: Limits(
-        tests=1000, seeds=2000, work=24_000, batch=250, patience=1200, findings=20, matches=200
+        tests=1000,
+        seeds=2000,
+        seed_work=600_000,
+        work=24_000,
+        batch=250,
+        patience=1200,
+        findings=20,
+        matches=200,
     ),
 }
 

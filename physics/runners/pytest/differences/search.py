@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import islice
 from random import Random
 from typing import NamedTuple
 
@@ -27,6 +28,9 @@ MANY_STEPS = 50_000
 COUNTED, CALLS_PER_WORK = 12, 2000
 """One program in so many has its calls counted, and so many count as much as a small program."""
 
+SEEDS_AT_ONCE = 8
+"""The work of the tests' own programs is added up after so many."""
+
 MOST_IDLE_ROUNDS = 3
 """The search ends once so many batches in a row have had no new program."""
 
@@ -38,6 +42,8 @@ class Limits(NamedTuple):
     """This many tests are recorded."""
     seeds: int
     """This many of their programs run."""
+    seed_work: int
+    """No more of those start once they have taken this much work."""
     work: int
     batch: int
     """This many varied programs run in one fork."""
@@ -73,7 +79,7 @@ class Search:
         self._corpus = Corpus(self._random, sides.base.places, places)
         self._reached = Counter[Place]()
         self._seen: set[Program] = set()
-        self._work = self._work_at_last_finding = 0.0
+        self._work = self._work_at_last_finding = self._seed_work = 0.0
         self._seeds = chosen_seeds(uses, set(places.names), limits.seeds)
         sides.new.load(self._seeds)
         sides.base.load(map(sides.translation.for_the_base, self._seeds))
@@ -140,15 +146,21 @@ class Search:
     def _run_seeds(
         self, seeds: Iterable[Program], *, are_all_near: bool = False
     ) -> dict[Program, Pair]:
-        """Run those of some programs that have not run yet, counting their calls."""
-        fresh = [program for program in dict.fromkeys(seeds) if program not in self._seen]
-        self._seen.update(fresh)
+        """Run those of some programs that have not run yet, for as long as their work allows."""
+        waiting = (program for program in dict.fromkeys(seeds) if program not in self._seen)
         manner, new = self._manner._replace(cpu_s=1, wall_s=3), self._sides.new
-        new.start(fresh, manner._replace(counted=1))
-        runs = {program: Pair(run, run) for program, run in zip(fresh, new.finish(), strict=True)}
+        runs: dict[Program, Pair] = {}
+        while self._seed_work < self._limits.seed_work and (
+            some := list(islice(waiting, SEEDS_AT_ONCE))
+        ):
+            new.start(some, manner._replace(counted=1))
+            for program, run in zip(some, new.finish(), strict=True):
+                runs[program] = Pair(run, run)
+                self._seed_work += MOST_WORK if run.is_late else run.calls / CALLS_PER_WORK
+        self._seen.update(runs)
         # Most pass no probe. The base would do just the same, unless more than functions changed.
         are_all_near |= manner.looks_from_afar
-        near = [one for one in fresh if are_all_near or runs[one].new.steps]
+        near = [one for one in runs if are_all_near or runs[one].new.steps]
         for program, run in zip(near, self._sides.run_on_the_base(near, manner), strict=True):
             runs[program] = runs[program]._replace(base=run)
         return runs
