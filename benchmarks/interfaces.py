@@ -79,7 +79,8 @@ def main(
 
     def edit() -> None:
         """Make an edit that no cache has seen."""
-        file.write_text(original.replace(before, insert.format(next(numbers)) + before, 1))
+        inserted = insert.replace("{}", str(next(numbers)))
+        file.write_text(original.replace(before, inserted + before, 1))
 
     def shell(command: str) -> Action:
         """Return a function that runs a shell command in the project."""
