@@ -4,14 +4,13 @@ This runs before the rest of physics is loaded, so it must import next to nothin
 wrong, the caller runs the command itself. `standby` is the other end.
 """
 
-import io
 import marshal
 import os
 import signal
 import socket
 import sys
 
-from physics.agents.hooks.quiet import PAYLOAD_BYTES
+from physics.agents.hooks.quiet import peek_at_payload
 from physics.execution.cache_place import STANDBY, cache_place
 
 KEY_BYTES = 32
@@ -48,7 +47,7 @@ def hand_over(start: str, words: list[str]) -> int | None:
             if standby.recv(KEY_BYTES) != its_proof:
                 return None
             standby.settimeout(None)
-            given = _payload() if words[0] == "hook" else b""
+            given = peek_at_payload() if words[0] == "hook" else b""
             message = marshal.dumps((sys.argv, os.getcwd(), dict(os.environ), given, PROGRAM))
             socket.send_fds(standby, [our_proof + len(message).to_bytes(8)], [1, 2])
             standby.sendall(message)
@@ -63,15 +62,6 @@ def _keys_around(folder: str) -> bytes:
         folder = os.path.dirname(folder)
     with open(keys_file(folder), "rb") as file:
         return file.read()
-
-
-def _payload() -> bytes:
-    """Return a hook's payload, and leave it on standard input."""
-    if sys.stdin.isatty():
-        return b"{}"
-    given = sys.stdin.buffer.read(PAYLOAD_BYTES)
-    sys.stdin = io.TextIOWrapper(io.BytesIO(given))
-    return given
 
 
 def _wait(standby: socket.socket) -> int | None:

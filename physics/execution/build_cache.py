@@ -12,7 +12,7 @@ from pathlib import Path
 
 from physics.core.errors import Refusal
 from physics.execution.cache_place import QUIET, STANDBY, cache_place
-from physics.execution.folders import remove_tree, temporary_root
+from physics.execution.folders import remove_entry, temporary_root
 
 UNUSED_S = 30 * 24 * 3600
 """A build cache that no command has used for this long is removed."""
@@ -89,10 +89,7 @@ def places_of(cache: Path) -> list[Path]:
 def remove_build_cache(cache: Path) -> None:
     """Remove a build cache, and all that belongs to it."""
     for place in places_of(cache):
-        if place.is_dir() and not place.is_symlink():
-            remove_tree(str(place))
-        else:
-            place.unlink(missing_ok=True)
+        remove_entry(str(place))
 
 
 def _remove_stale_caches(root: Path) -> None:

@@ -65,11 +65,18 @@ def write_files(
 
 def empty_folder(folder: Path, but: str = "") -> None:
     """Remove everything in a folder, `but` the entry of one name."""
-    for entry in (entry for entry in folder.iterdir() if entry.name != but):
-        if entry.is_symlink() or not entry.is_dir():
-            entry.unlink(missing_ok=True)
-        else:
-            remove_tree(str(entry))
+    for entry in folder.iterdir():
+        if entry.name != but:
+            remove_entry(str(entry))
+
+
+def remove_entry(place: str) -> None:
+    """Remove the file, link or folder at a path, if there is one. No link is followed."""
+    if os.path.isdir(place) and not os.path.islink(place):
+        remove_tree(place)
+    else:
+        with suppress(FileNotFoundError):
+            os.unlink(place)
 
 
 def remove_tree(folder: str) -> None:

@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from physics.core.stamps import Stamp, stamp_of, time_to_settle_s
-from physics.execution.folders import empty_folder, remove_tree
+from physics.execution.folders import empty_folder, remove_entry
 
 SET_ASIDE = ".physics-copies"
 """This folder of the worker's home has the copies that are not in use."""
@@ -61,7 +61,7 @@ def _mend(source: str, copy: str, inside: str, known: _Known, found: _Known) -> 
     originals = {entry.name: entry for entry in os.scandir(source)}
     present = set(os.listdir(copy))
     for name in present.difference(originals):
-        _remove(f"{copy}/{name}")
+        remove_entry(f"{copy}/{name}")
     for name, original in originals.items():
         place, path = f"{copy}/{name}", inside + name
         if original.is_dir(follow_symlinks=False):
@@ -73,18 +73,10 @@ def _mend(source: str, copy: str, inside: str, known: _Known, found: _Known) -> 
         identity = status.st_ino, status.st_mtime_ns, status.st_mode
         if not (name in present and (row := (identity, stamp_of(place))) == known.get(path)):
             if name in present:
-                _remove(place)
+                remove_entry(place)
             shutil.copy(original.path, place, follow_symlinks=False)
             row = identity, stamp_of(place)
         found[path] = row
-
-
-def _remove(place: str) -> None:
-    """Remove a file, a link or a folder."""
-    if os.path.isdir(place) and not os.path.islink(place):
-        remove_tree(place)
-    else:
-        os.unlink(place)
 
 
 copies = SnapshotCopies()

@@ -13,7 +13,7 @@ from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
-from physics.execution.folders import remove_tree
+from physics.execution.folders import remove_entry
 
 
 class Link(NamedTuple):
@@ -63,10 +63,8 @@ def update_copy(folder: Path, files: Mapping[str, Content | Link]) -> None:
                 prune(f"{place}/{name}", name if path == "." else f"{path}/{name}")
         elif path in files and files[path] == read_entry(place):
             del missing[path]
-        elif os.path.isdir(place) and not os.path.islink(place):
-            remove_tree(place)
-        elif os.path.lexists(place):
-            os.unlink(place)
+        else:
+            remove_entry(place)
 
     prune(str(folder), ".")
     folder.mkdir(exist_ok=True)

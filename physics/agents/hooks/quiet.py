@@ -26,6 +26,15 @@ def remember_quiet(
         marshal.dump((agents, list(stamps), list(stamps.values()), conversations), file)
 
 
+def peek_at_payload() -> bytes:
+    """Return a hook's payload, and leave it on standard input."""
+    if sys.stdin.isatty():
+        return b"{}"
+    given = sys.stdin.buffer.read(PAYLOAD_BYTES)
+    sys.stdin = io.TextIOWrapper(io.BytesIO(given))
+    return given
+
+
 def is_quiet(agent: str, start: str) -> bool:
     """Return whether an agent's hook, run in `start`, has nothing to say about the payload.
 
@@ -40,8 +49,7 @@ def is_quiet(agent: str, start: str) -> bool:
         return False
     import json
 
-    given = sys.stdin.buffer.read(PAYLOAD_BYTES)
-    sys.stdin = io.TextIOWrapper(io.BytesIO(given))
+    given = peek_at_payload()
     try:
         payload = {**json.loads(given)}
     except (ValueError, TypeError, RecursionError):

@@ -244,18 +244,12 @@ class SharedState:
         """
         known, private = self._known, self._private_modules(run.tests)
         stretch_of = {name: n for name, n in known.stretch_of.items() if name in run.results.tests}
-        by_stretch, numbers = (
-            dict(known.by_stretch),
-            count(max(known.stretch_of.values(), default=0) + 1),
-        )
-        for stretch in run.stretches:
-            number = (
-                stretch_of[stretch.tests[0]] if stretch.tests[0] in stretch_of else next(numbers)
-            )
-            stretch_of |= dict.fromkeys(stretch.tests, number)
-            if own := {
-                p: digest for p, digest in stretch.leaks.items() if _module_of(p) in private
-            }:
+        by_stretch = dict(known.by_stretch)
+        numbers = count(max(known.stretch_of.values(), default=0) + 1)
+        for tests, leaks in run.stretches:
+            number = stretch_of[tests[0]] if tests[0] in stretch_of else next(numbers)
+            stretch_of |= dict.fromkeys(tests, number)
+            if own := {place: leaks[place] for place in leaks if _module_of(place) in private}:
                 by_stretch[number] = by_stretch.get(number, {}) | own
         return KnownLeaks(stretch_of, by_stretch)
 

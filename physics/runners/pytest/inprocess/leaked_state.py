@@ -132,7 +132,7 @@ class LeakDetector:
             self._places[id(value)] = [place]
             self._counts[place] = number = self._counts.get(place, 0) + 1
             self._names[id(value)] = number, value
-            way = self._ways.get(id(type(value))) or self._way_of(type(value))
+            way = self._way_of(type(value))
             # Asking for an object's attributes may change how it holds them, so that goes first.
             if way.attributes and (namespace := way.attributes(value)) is not None:
                 waiting += self._add_namespace(_prefix(place, way.is_a_class), namespace)
@@ -154,7 +154,9 @@ class LeakDetector:
             section.views.append(_View(way.parts, value))
 
     def _way_of(self, kind: Any) -> _Way:
-        """Work out how to follow the values of a class, and remember that."""
+        """Return how to follow the values of a class, which is worked out once."""
+        if known := self._ways.get(id(kind)):
+            return known
         module = _module_of(kind)
         is_own = module in self._own_modules
         attributes: Callable[[Any], Any] | None = None
@@ -217,7 +219,7 @@ class LeakDetector:
 
         If items were only added, the others are no part of the change.
         """
-        way = self._ways.get(id(type(value))) or self._way_of(type(value))
+        way = self._way_of(type(value))
         if _is_same(now := way.parts(value) if way.parts else [], then):
             return []
         has_grown = _is_same(now[: len(then)], then)
